@@ -1,0 +1,46 @@
+//! Attributes (JVMS 4.7): raw in their lists, typed on request.
+//!
+//! An [`AttributeList`] yields [`RawAttribute`]s. One of those decodes to an [`Attribute`], by its
+//! name, or to the one [`TypedAttribute`] that you expect, which may be your own:
+//!
+//! ```
+//! use regrind_codec::attribute::{AttributeList, BinrwAttribute};
+//! use regrind_codec::binrw::{self, BinRead, BinWrite};
+//! use regrind_codec::index::Utf8Index;
+//! use regrind_codec::List;
+//!
+//! #[derive(Debug, PartialEq, BinRead, BinWrite)]
+//! struct Authors {
+//!     names: List<Utf8Index>,
+//! }
+//!
+//! impl BinrwAttribute for Authors {
+//!     const NAME: &str = "org.example.Authors";
+//! }
+//!
+//! let authors = Authors { names: [Utf8Index(7)].into() };
+//! let mut list = AttributeList::new();
+//! list.push(Utf8Index(3), &authors)?;
+//! assert_eq!(list.iter().next().unwrap().decode_as::<Authors>()?, authors);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod annotation;
+mod code;
+mod declaration;
+mod frame;
+mod list;
+mod module;
+mod table;
+mod type_annotation;
+mod typed;
+
+pub use annotation::*;
+pub use code::*;
+pub use declaration::*;
+pub use frame::*;
+pub use list::{AttributeList, RawAttribute, RawAttributes};
+pub use module::*;
+pub use table::{Attribute, AttributeKind, Dependency, Location};
+pub use type_annotation::*;
+pub use typed::{BinrwAttribute, TypedAttribute};

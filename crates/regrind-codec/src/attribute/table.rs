@@ -1,0 +1,229 @@
+//! The one table of attributes: their names, where they count, and what they depend on.
+
+use std::fmt;
+
+use super::*;
+use crate::layout::{Trace, TraceFn};
+use crate::stream::append;
+use crate::{Bytes, DecodeError, DecodeErrorKind, EncodeError, Version};
+
+/// What a list of attributes belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Location {
+    /// The class.
+    Class,
+    /// A field.
+    Field,
+    /// A method.
+    Method,
+    /// A method's [`Code`].
+    Code,
+    /// A [`RecordComponent`].
+    RecordComponent,
+}
+
+impl Location {
+    /// What the attributes below a field of this name belong to, if the name tells.
+    pub(crate) fn of_items_in(field: &str) -> Option<Self> {
+        match field {
+            "fields" => Some(Self::Field),
+            "methods" => Some(Self::Method),
+            "Code" => Some(Self::Code),
+            "Record" => Some(Self::RecordComponent),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Class => "class",
+            Self::Field => "field",
+            Self::Method => "method",
+            Self::Code => "method's code",
+            Self::RecordComponent => "record component",
+        })
+    }
+}
+
+/// What an attribute's bytes are only true with. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Dependency {
+    /// Nothing: they can be copied anywhere.
+    Nothing,
+    /// The indices of the constant pool.
+    Pool,
+    /// The offsets of the code that the attribute is in.
+    CodeOffsets,
+    /// Anything, for all we know.
+    Unknown,
+}
+
+macro_rules! attributes {
+    ($( $name:ident since $major:literal on [$($location:ident)*] needs $dependency:ident; )*) => {
+        /// A decoded attribute.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Attribute {
+            $( #[doc = concat!("A [`", stringify!($name), "`].")] $name($name), )*
+            /// The body of an attribute whose name is none of these.
+            Unknown(Bytes),
+        }
+
+        /// The name of a known attribute.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum AttributeKind { $( #[doc = concat!("That of [`", stringify!($name), "`].")] $name, )* }
+
+        impl Attribute {
+            /// Its kind, unless it is unknown.
+            pub fn kind(&self) -> Option<AttributeKind> {
+                match self {
+                    $( Self::$name(_) => Some(AttributeKind::$name), )*
+                    Self::Unknown(_) => None,
+                }
+            }
+
+            /// Appends its body to `out`.
+            ///
+            /// # Errors
+            /// If the format cannot hold it. `out` is then unchanged.
+            pub fn encode(&self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+                match self {
+                    $( Self::$name(attribute) => attribute.encode(out), )*
+                    Self::Unknown(body) => append(out, body),
+                }
+            }
+        }
+
+        impl AttributeKind {
+            /// Every kind.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            /// The kind of this name, given as a class file stores it.
+            #[inline]
+            pub fn from_name(name: &[u8]) -> Option<Self> {
+                $( if name == stringify!($name).as_bytes() { return Some(Self::$name); } )*
+                None
+            }
+
+            /// Its name.
+            pub const fn name(self) -> &'static str {
+                match self { $( Self::$name => stringify!($name), )* }
+            }
+
+            /// The first class-file version in which HotSpot heeds it. For `MethodParameters`,
+            /// `SourceDebugExtension` and type annotations that is earlier than the JVMS says.
+            #[inline]
+            pub const fn since(self) -> Option<Version> {
+                match match self { $( Self::$name => $major, )* } {
+                    0 => None,
+                    major => Some(Version::new(major, 0)),
+                }
+            }
+
+            /// Where it has a meaning (JVMS 4.7, table C).
+            #[inline]
+            pub const fn locations(self) -> &'static [Location] {
+                match self { $( Self::$name => &[$(Location::$location),*], )* }
+            }
+
+            /// What its bytes depend on, at `location`.
+            pub const fn dependency(self, location: Location) -> Dependency {
+                match (match self { $( Self::$name => Dependency::$dependency, )* }, location) {
+                    (Dependency::CodeOffsets, Location::Code) => Dependency::CodeOffsets,
+                    (Dependency::CodeOffsets, _) => Dependency::Pool,
+                    (dependency, _) => dependency,
+                }
+            }
+
+            #[inline]
+            pub(super) fn decode(self, raw: RawAttribute<'_>) -> Result<Attribute, DecodeError> {
+                match self { $( Self::$name => raw.read().map(Attribute::$name), )* }
+            }
+
+            pub(super) fn trace_fn(self) -> TraceFn {
+                match self { $( Self::$name => $name::trace, )* }
+            }
+        }
+
+        $(
+            impl TypedAttribute for $name {
+                const NAME: &'static str = stringify!($name);
+
+                fn decode(raw: RawAttribute<'_>) -> Result<Self, DecodeError> {
+                    raw.read()
+                }
+
+                fn encode(&self, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+                    append(out, self)
+                }
+            }
+        )*
+    };
+}
+
+// The commonest come first, since names are compared in this order.
+attributes! {
+    Code since 0 on [Method] needs Pool;
+    LineNumberTable since 0 on [Code] needs CodeOffsets;
+    LocalVariableTable since 0 on [Code] needs CodeOffsets;
+    StackMapTable since 50 on [Code] needs CodeOffsets;
+    Signature since 49 on [Class Field Method RecordComponent] needs Pool;
+    LocalVariableTypeTable since 49 on [Code] needs CodeOffsets;
+    Exceptions since 0 on [Method] needs Pool;
+    ConstantValue since 0 on [Field] needs Pool;
+    SourceFile since 0 on [Class] needs Pool;
+    InnerClasses since 0 on [Class] needs Pool;
+    EnclosingMethod since 49 on [Class] needs Pool;
+    NestHost since 55 on [Class] needs Pool;
+    NestMembers since 55 on [Class] needs Pool;
+    BootstrapMethods since 51 on [Class] needs Pool;
+    MethodParameters since 0 on [Method] needs Pool;
+    RuntimeVisibleAnnotations since 49 on [Class Field Method RecordComponent] needs Pool;
+    RuntimeInvisibleAnnotations since 49 on [Class Field Method RecordComponent] needs Pool;
+    RuntimeVisibleParameterAnnotations since 49 on [Method] needs Pool;
+    RuntimeInvisibleParameterAnnotations since 49 on [Method] needs Pool;
+    RuntimeVisibleTypeAnnotations since 49 on [Class Field Method Code RecordComponent] needs CodeOffsets;
+    RuntimeInvisibleTypeAnnotations since 49 on [Class Field Method Code RecordComponent] needs CodeOffsets;
+    AnnotationDefault since 49 on [Method] needs Pool;
+    Deprecated since 0 on [Class Field Method] needs Nothing;
+    Synthetic since 0 on [Class Field Method] needs Nothing;
+    SourceDebugExtension since 0 on [Class] needs Nothing;
+    Record since 60 on [Class] needs Pool;
+    PermittedSubclasses since 61 on [Class] needs Pool;
+    Module since 53 on [Class] needs Pool;
+    ModulePackages since 53 on [Class] needs Pool;
+    ModuleMainClass since 53 on [Class] needs Pool;
+    ModuleTarget since 53 on [Class] needs Pool;
+    ModuleHashes since 53 on [Class] needs Pool;
+    ModuleResolution since 53 on [Class] needs Nothing;
+    CharacterRangeTable since 0 on [Code] needs CodeOffsets;
+    SourceID since 0 on [Class] needs Pool;
+    CompilationID since 0 on [Class] needs Pool;
+}
+
+impl AttributeKind {
+    /// Checks that a JVM heeds this attribute at `location` in a class of `version`. A class with
+    /// preview features may have any.
+    ///
+    /// # Errors
+    /// Why it would be ignored.
+    #[inline]
+    pub fn check_place(self, version: Version, location: Location) -> Result<(), DecodeErrorKind> {
+        match self.since() {
+            _ if !self.locations().contains(&location) => Err(DecodeErrorKind::OutOfPlace(location)),
+            Some(since) if version < since && !version.is_preview() => Err(DecodeErrorKind::TooNew { since, version }),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for AttributeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,144 @@
+//! The macros through which each structure is declared once, for reading, writing and tracing.
+
+/// Declares structs with `#[binrw]`, and traces their fields in the same order.
+macro_rules! structures {
+    ($(
+        $(#[$meta:meta])*
+        pub struct $name:ident { $( $(#[$field_meta:meta])* pub $field:ident: $type:ty, )* }
+    )*) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq, Eq, binrw::BinRead, binrw::BinWrite)]
+        #[brw(big)]
+        #[br(import_raw(_context: $crate::Context<'_>))]
+        pub struct $name {$(
+            $(#[$field_meta])*
+            #[br(args_raw = $crate::declare::pass(_context))]
+            pub $field: $type,
+        )*}
+
+        impl $crate::layout::Trace for $name {
+            fn trace(_tracer: &mut $crate::layout::Tracer<'_>) -> Result<(), $crate::DecodeError> {
+                $( _tracer.field(stringify!($field), <$type as $crate::layout::Trace>::trace)?; )*
+                Ok(())
+            }
+        }
+    )*};
+}
+
+/// Declares an enum whose variant is told by a leading byte.
+///
+/// Its writer is derived. Its reader is a `match`, because a derived one tries the variants in turn
+/// and builds an error for each miss, which is hundreds of times slower.
+macro_rules! tagged_union {
+    (
+        $(#[$meta:meta])*
+        pub enum $name:ident as $what:literal {$(
+            $(#[$variant_meta:meta])*
+            $tag:literal => $variant:ident $({ $( $(#[$field_meta:meta])* $field:ident: $type:ty, )* })?,
+        )*}
+    ) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq, Eq, binrw::BinWrite)]
+        #[bw(big)]
+        pub enum $name {$(
+            $(#[$variant_meta])*
+            #[bw(magic = $tag)]
+            $variant $({ $( $(#[$field_meta])* $field: $type, )* })?,
+        )*}
+
+        impl binrw::BinRead for $name {
+            type Args<'a> = $crate::Context<'a>;
+
+            #[inline]
+            fn read_options<R: std::io::Read + std::io::Seek>(
+                reader: &mut R,
+                _: binrw::Endian,
+                context: $crate::Context<'_>,
+            ) -> binrw::BinResult<Self> {
+                let context = context.deeper()?;
+                Ok(match $crate::stream::read::<u8, _>(reader, context)? {
+                    $( $tag => Self::$variant $({ $( $field: $crate::stream::read(reader, context)?, )* })?, )*
+                    tag => return Err($crate::DecodeErrorKind::UnknownTag { of: $what, tag }.into()),
+                })
+            }
+        }
+
+        impl $crate::layout::Trace for $name {
+            fn trace(tracer: &mut $crate::layout::Tracer<'_>) -> Result<(), $crate::DecodeError> {
+                let name_of = |tag| match tag {
+                    $( $tag => Some(stringify!($variant)), )*
+                    _ => None,
+                };
+                tracer.nested(|tracer| {
+                    match tracer.tag("tag", $what, name_of)? {
+                        $( $tag => {
+                            $($( tracer.field(stringify!($field), <$type as $crate::layout::Trace>::trace)?; )*)?
+                        } )*
+                        _ => {}
+                    }
+                    Ok(())
+                })
+            }
+        }
+    };
+}
+
+/// Declares an enum that is stored as one byte.
+macro_rules! byte_enum {
+    (
+        $(#[$meta:meta])*
+        pub enum $name:ident as $what:literal { $( $(#[$variant_meta:meta])* $variant:ident = $value:literal, )* }
+    ) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, binrw::BinWrite)]
+        #[bw(repr = u8)]
+        #[repr(u8)]
+        pub enum $name { $( $(#[$variant_meta])* $variant = $value, )* }
+
+        impl $name {
+            /// The value that this byte stands for, if any.
+            #[inline]
+            pub const fn from_byte(byte: u8) -> Option<Self> {
+                match byte {
+                    $( $value => Some(Self::$variant), )*
+                    _ => None,
+                }
+            }
+
+            /// The byte that stands for this value.
+            #[inline]
+            pub const fn to_byte(self) -> u8 {
+                self as u8
+            }
+        }
+
+        impl binrw::BinRead for $name {
+            type Args<'a> = ();
+
+            #[inline]
+            fn read_options<R: std::io::Read + std::io::Seek>(
+                reader: &mut R,
+                endian: binrw::Endian,
+                (): (),
+            ) -> binrw::BinResult<Self> {
+                let tag = u8::read_options(reader, endian, ())?;
+                Ok(Self::from_byte(tag).ok_or($crate::DecodeErrorKind::UnknownTag { of: $what, tag })?)
+            }
+        }
+
+        impl $crate::layout::Trace for $name {
+            fn trace(tracer: &mut $crate::layout::Tracer<'_>) -> Result<(), $crate::DecodeError> {
+                let name_of = |value: &Self| match value {
+                    $( Self::$variant => stringify!($variant), )*
+                };
+                tracer.leaf(|value| $crate::layout::Value::Tag(name_of(value))).map(drop)
+            }
+        }
+    };
+}
+
+/// Converts the context to what a field takes: itself, or nothing.
+#[inline(always)]
+pub(crate) fn pass<'a, Args: From<crate::Context<'a>>>(context: crate::Context<'a>) -> Args {
+    context.into()
+}
