@@ -5,7 +5,7 @@ use std::io::{Read, Seek, Write};
 
 use binrw::{BinRead, BinResult, BinWrite, Endian};
 
-use crate::index::{ClassIndex, PoolIndex, Utf8Index};
+use crate::index::{ClassIndex, NameAndTypeIndex, PoolIndex, Utf8Index};
 use crate::layout::{Step, Trace, Tracer, Value};
 use crate::stream::{Input, append, read, write};
 use crate::{
@@ -62,6 +62,44 @@ impl ConstantPool {
     /// The indices of the constants, in order.
     pub fn indices(&self) -> impl Iterator<Item = PoolIndex> {
         self.starts.iter().zip(0..=u16::MAX).filter(|(start, _)| **start != UNUSABLE).map(|(_, slot)| PoolIndex(slot))
+    }
+
+    /// The indices of the constants of one kind, in order.
+    #[inline]
+    pub fn indices_of(&self, kind: ConstantKind) -> impl Iterator<Item = PoolIndex> {
+        let (parsed, tag) = (&*self.parsed, kind.to_byte());
+        let tag_at = move |start: usize| parsed.get(start).or_else(|| self.appended.get(start - parsed.len()));
+        let slots = self.starts.iter().zip(0..u16::MAX);
+        slots.filter(move |(start, _)| tag_at(**start as usize) == Some(&tag)).map(|(_, slot)| PoolIndex(slot))
+    }
+
+    /// The first `Utf8` with exactly these bytes, found by a scan.
+    pub fn find_utf8(&self, text: &[u8]) -> Option<Utf8Index> {
+        let [high, low] = u16::try_from(text.len()).ok()?.to_be_bytes();
+        let parsed = &*self.parsed;
+        let slot = self.starts.iter().position(|&start| {
+            let encoded = encoded_from(parsed, &self.appended, start);
+            encoded.split_first_chunk().is_some_and(|(head, rest)| *head == [1, high, low] && rest.starts_with(text))
+        })?;
+        slot.try_into().ok().map(Utf8Index)
+    }
+
+    /// The `Utf8` of this pool that `text` was taken from, which needs no look at its bytes.
+    #[inline]
+    pub fn origin_of(&self, text: &JavaStr) -> Option<Utf8Index> {
+        let start = (text.as_bytes().as_ptr().addr()).checked_sub(self.parsed.as_ptr().addr() + 3)?;
+        let start = u32::try_from(start).ok().filter(|_| start < self.parsed.len())?;
+        // The starts rise, but for the unusable slots, each of which follows a usable one.
+        let start_near =
+            |slot: usize| if self.starts[slot] == UNUSABLE { self.starts[slot - 1] } else { self.starts[slot] };
+        let (mut slot, mut len) = (1, self.slots());
+        while len > 1 {
+            let middle = slot + len / 2;
+            slot = std::hint::select_unpredictable(start_near(middle) <= start, middle, slot);
+            len -= len / 2;
+        }
+        let index = Utf8Index(slot.try_into().ok()?);
+        std::ptr::eq(self.utf8_bytes(index).ok()?, text.as_bytes()).then_some(index)
     }
 
     /// The constants with their indices, in order.
@@ -136,6 +174,18 @@ impl ConstantPool {
     #[inline]
     pub fn class_name(&self, index: ClassIndex) -> Result<ClassName, IndexError> {
         self.utf8(self.class_name_index(index)?).map(ClassName::from)
+    }
+
+    /// The indices of the name and the descriptor in the `NameAndType` at `index`.
+    ///
+    /// # Errors
+    /// If there is no `NameAndType` there.
+    #[inline]
+    pub fn name_and_type(&self, index: NameAndTypeIndex) -> Result<(Utf8Index, Utf8Index), IndexError> {
+        match *self.encoded_from(index.into()) {
+            [12, a, b, c, d, ..] => Ok((Utf8Index(u16::from_be_bytes([a, b])), Utf8Index(u16::from_be_bytes([c, d])))),
+            _ => Err(self.mismatch(index.into(), "a NameAndType")),
+        }
     }
 
     /// The error for finding something other than `expected`, such as `"a Module"`, at `index`.
@@ -215,18 +265,21 @@ impl ConstantPool {
     /// The encoded constant at `index` and whatever follows it, or nothing if there is none.
     #[inline]
     fn encoded_from(&self, index: PoolIndex) -> &[u8] {
-        let start = self.starts.get(usize::from(index.0)).copied().unwrap_or(UNUSABLE) as usize;
-        let parsed = &*self.parsed;
-        match start.checked_sub(parsed.len()) {
-            None => &parsed[start..],
-            Some(start) => self.appended.get(start..).unwrap_or_default(),
-        }
+        encoded_from(&self.parsed, &self.appended, self.starts.get(usize::from(index.0)).copied().unwrap_or(UNUSABLE))
     }
 
     /// The bytes of all constants.
     #[inline]
     pub(crate) fn encoded_len(&self) -> usize {
         self.parsed.len() + self.appended.len()
+    }
+}
+
+#[inline]
+fn encoded_from<'a>(parsed: &'a [u8], appended: &'a [u8], start: u32) -> &'a [u8] {
+    match (start as usize).checked_sub(parsed.len()) {
+        None => &parsed[start as usize..],
+        Some(start) => appended.get(start..).unwrap_or_default(),
     }
 }
 

@@ -1,0 +1,89 @@
+//! Finding a constant in a pool by its content.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use indexmap::map::RawEntryApiV1;
+use indexmap::map::raw_entry_v1::RawEntryMut;
+use regrind_codec::index::{BootstrapIndex, PoolIndex};
+use regrind_codec::{ConstantKind, ConstantPool};
+
+use crate::key::Key;
+
+/// Hashing the constants of a kind costs about as much as this many scans for one of them.
+const fn scans_before_hashing(kind: ConstantKind) -> u8 {
+    match kind {
+        ConstantKind::Utf8 => 16,
+        _ => 2,
+    }
+}
+
+/// Most edits add a few constants, and hashing a whole pool takes longer than parsing its class.
+/// So each kind of constant is scanned at first, and hashed only once it has been asked for often.
+#[derive(Clone, Default)]
+pub(crate) struct Lookup {
+    /// By the tag of each kind.
+    scans: [u8; 32],
+    /// The first index of each constant of a hashed kind, under the hash of its [`Key`].
+    hashed: IndexMap<PoolIndex, (), RandomState>,
+    /// For each bootstrap method, the first that equals it.
+    pub(crate) first_equal: Vec<BootstrapIndex>,
+}
+
+impl Lookup {
+    #[inline]
+    pub(crate) fn is_hashed(&self, kind: ConstantKind) -> bool {
+        self.scans[usize::from(kind.to_byte())] > scans_before_hashing(kind)
+    }
+
+    /// The first constant with this key.
+    #[inline]
+    pub(crate) fn find(&mut self, pool: &ConstantPool, key: &Key<'_>) -> Option<PoolIndex> {
+        if !self.is_hashed(key.kind) {
+            self.scans[usize::from(key.kind.to_byte())] += 1;
+            if !self.is_hashed(key.kind) {
+                return self.scan(pool, key);
+            }
+            self.hash_all(pool, key.kind);
+        }
+        let is_match = |index: &PoolIndex| Key::at(pool, &self.first_equal, *index).as_ref() == Some(key);
+        self.hashed.raw_entry_v1().from_hash(self.hashed.hasher().hash_one(key), is_match).map(|(index, ())| *index)
+    }
+
+    /// Takes note of a constant that is in the pool now.
+    #[inline]
+    pub(crate) fn add(&mut self, pool: &ConstantPool, key: &Key<'_>, index: PoolIndex) {
+        if self.is_hashed(key.kind) {
+            let hash = self.hashed.hasher().hash_one(key);
+            let is_match = |index: &PoolIndex| Key::at(pool, &self.first_equal, *index).as_ref() == Some(key);
+            if let RawEntryMut::Vacant(vacant) = self.hashed.raw_entry_mut_v1().from_hash(hash, is_match) {
+                vacant.insert_hashed_nocheck(hash, index, ());
+            }
+        }
+    }
+
+    /// Forgets the constants behind the first `slots`.
+    pub(crate) fn truncate(&mut self, slots: usize) {
+        self.hashed.retain(|index, ()| usize::from(index.0) <= slots);
+    }
+
+    fn scan(&self, pool: &ConstantPool, key: &Key<'_>) -> Option<PoolIndex> {
+        match key.as_utf8() {
+            Some(text) => pool.find_utf8(text).map(PoolIndex::from),
+            None => {
+                pool.indices_of(key.kind).find(|&index| Key::at(pool, &self.first_equal, index).as_ref() == Some(key))
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn hash_all(&mut self, pool: &ConstantPool, kind: ConstantKind) {
+        self.hashed.reserve(pool.slots() / if kind == ConstantKind::Utf8 { 1 } else { 8 } + 16);
+        for index in pool.indices_of(kind) {
+            if let Some(key) = Key::at(pool, &self.first_equal, index) {
+                self.add(pool, &key, index);
+            }
+        }
+    }
+}

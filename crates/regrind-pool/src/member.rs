@@ -1,0 +1,213 @@
+//! References to fields and methods.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use regrind_codec::{ClassName, JavaStr, MethodDescriptor, SyntaxError, Type};
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Parts<Descriptor> {
+    owner: ClassName,
+    name: JavaStr,
+    descriptor: Descriptor,
+    on_interface: bool,
+}
+
+/// A method, as an instruction or a handle names it. It is cheap to clone.
+///
+/// A static or special call needs to know whether the owner is an interface, or it fails when it is
+/// run (JVMS 5.4.3.3). Say so with [`on_interface`](Self::on_interface).
+///
+/// ```
+/// use regrind_pool::MethodRef;
+///
+/// let of = MethodRef::parse("java.util.List.of()Ljava.util.List;")?.on_interface(true);
+/// assert_eq!(*of.owner(), "java/util/List");
+/// assert_eq!(of.to_string(), "java/util/List.of()Ljava/util/List;");
+/// # Ok::<(), regrind_codec::SyntaxError>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MethodRef(Arc<Parts<MethodDescriptor>>);
+
+/// A field, as an instruction or a handle names it. It is cheap to clone.
+///
+/// ```
+/// use regrind_pool::FieldRef;
+///
+/// let out = FieldRef::parse("java/lang/System.out:Ljava/io/PrintStream;")?;
+/// assert_eq!(*out.name(), "out");
+/// # Ok::<(), regrind_codec::SyntaxError>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FieldRef(Arc<Parts<Type>>);
+
+macro_rules! references {
+    ($( $name:ident of $descriptor:ident, split at $split:literal, joined by $joint:literal, as $what:literal; )*) => {$(
+        impl $name {
+            /// The member of `owner` with this name and descriptor.
+            pub fn new(owner: impl Into<ClassName>, name: impl Into<JavaStr>, descriptor: $descriptor) -> Self {
+                Self(Arc::new(Parts { owner: owner.into(), name: name.into(), descriptor, on_interface: false }))
+            }
+
+            #[doc = concat!("Parses ", $what, ", taking dots for slashes.")]
+            ///
+            /// # Errors
+            /// If the owner, the name or the descriptor is missing, or the descriptor is malformed.
+            pub fn parse(text: &str) -> Result<Self, SyntaxError> {
+                let text = text.trim();
+                let missing = |part, position| SyntaxError::new(text.into(), $what, part, position);
+                let end = text.rfind($split).ok_or_else(|| missing(concat!("`", $split, "`"), text.len()))?;
+                let (owner, name) = text[..end].rsplit_once(['.', '/']).unwrap_or_default();
+                match (owner, name) {
+                    ("", _) => Err(missing("a class and a dot", 0)),
+                    (_, "") => Err(missing("a name", end)),
+                    _ => Ok(Self::new(owner, name, $descriptor::parse(&text[end + $joint.len()..])?)),
+                }
+            }
+
+            /// The class in which the lookup starts.
+            #[inline]
+            pub fn owner(&self) -> &ClassName {
+                &self.0.owner
+            }
+
+            /// The member's name.
+            #[inline]
+            pub fn name(&self) -> &JavaStr {
+                &self.0.name
+            }
+
+            /// The member's descriptor.
+            #[inline]
+            pub fn descriptor(&self) -> &$descriptor {
+                &self.0.descriptor
+            }
+        }
+
+        impl From<&$name> for $name {
+            #[inline]
+            fn from(member: &$name) -> Self {
+                member.clone()
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = SyntaxError;
+
+            fn from_str(text: &str) -> Result<Self, SyntaxError> {
+                Self::parse(text)
+            }
+        }
+
+        impl TryFrom<&str> for $name {
+            type Error = SyntaxError;
+
+            fn try_from(text: &str) -> Result<Self, SyntaxError> {
+                Self::parse(text)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}.{}{}{}", self.owner(), self.name(), $joint, self.descriptor())
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}{self}", if self.0.on_interface { "interface " } else { "" })
+            }
+        }
+    )*};
+}
+
+references! {
+    MethodRef of MethodDescriptor, split at "(", joined by "", as "a method such as `java/lang/System.exit(I)V`";
+    FieldRef of Type, split at ":", joined by ":", as "a field such as `java/awt/Point.x:I`";
+}
+
+impl MethodRef {
+    /// The same method, with an owner that is an interface or is not.
+    #[must_use]
+    pub fn on_interface(mut self, is_interface: bool) -> Self {
+        if self.0.on_interface != is_interface {
+            Arc::make_mut(&mut self.0).on_interface = is_interface;
+        }
+        self
+    }
+
+    /// Whether the owner is an interface.
+    #[inline]
+    pub fn is_on_interface(&self) -> bool {
+        self.0.on_interface
+    }
+
+    /// Whether it is named `<init>`.
+    #[inline]
+    pub fn is_constructor(&self) -> bool {
+        self.name().as_bytes() == b"<init>"
+    }
+
+    /// Whether one is a clone of the other, which is quicker to tell than equality.
+    #[inline]
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// A field or a method.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum MemberRef {
+    /// A field.
+    Field(FieldRef),
+    /// A method.
+    Method(MethodRef),
+}
+
+impl MemberRef {
+    /// The class in which the lookup starts.
+    pub fn owner(&self) -> &ClassName {
+        match self {
+            Self::Field(field) => field.owner(),
+            Self::Method(method) => method.owner(),
+        }
+    }
+
+    /// The member's name.
+    pub fn name(&self) -> &JavaStr {
+        match self {
+            Self::Field(field) => field.name(),
+            Self::Method(method) => method.name(),
+        }
+    }
+
+    /// The text of the member's descriptor.
+    pub fn descriptor(&self) -> &JavaStr {
+        match self {
+            Self::Field(field) => field.descriptor().as_java_str(),
+            Self::Method(method) => method.descriptor().as_java_str(),
+        }
+    }
+}
+
+impl From<FieldRef> for MemberRef {
+    fn from(field: FieldRef) -> Self {
+        Self::Field(field)
+    }
+}
+
+impl From<MethodRef> for MemberRef {
+    fn from(method: MethodRef) -> Self {
+        Self::Method(method)
+    }
+}
+
+impl fmt::Display for MemberRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Field(field) => field.fmt(f),
+            Self::Method(method) => method.fmt(f),
+        }
+    }
+}
