@@ -1,0 +1,82 @@
+//! One file of an archive.
+
+use std::{fmt, fs};
+
+use crate::directory::DiskFile;
+use crate::image::Image;
+use crate::names::{self, CLASS_SUFFIX};
+use crate::zip::Zip;
+use crate::{Archive, Error, ErrorKind, Result};
+
+/// A file in an [`Archive`]. Nothing is read or inflated until [`read`](Self::read) is called.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub(crate) archive: &'a Archive,
+    pub(crate) place: Place<'a>,
+}
+
+/// Where an entry's path and bytes are.
+#[derive(Clone, Copy)]
+pub(crate) enum Place<'a> {
+    Lone { name: &'a str, bytes: &'a [u8] },
+    Disk(&'a DiskFile),
+    Zip(&'a Zip, usize),
+    Image(&'a Image, usize),
+}
+
+impl<'a> Entry<'a> {
+    /// The path within the archive, with `/` between segments on every system.
+    ///
+    /// A zip's directory entries end in `/`. Its names are as its maker wrote them, `..` and all,
+    /// and are taken as Latin-1 if they are not UTF-8.
+    pub fn path(&self) -> &'a str {
+        match self.place {
+            Place::Lone { name, .. } => name,
+            Place::Disk(file) => &file.name,
+            Place::Zip(zip, index) => zip.catalog.paths.get(index),
+            Place::Image(image, index) => image.catalog.paths.get(index),
+        }
+    }
+
+    /// The internal name that the path implies, such as `java/lang/Object`, if it ends in `.class`.
+    ///
+    /// The name leaves out a module's directory, `META-INF/versions/N/`, `BOOT-INF/classes/`,
+    /// `WEB-INF/classes/` and a jmod's `classes/`. The bytes may declare another name, or be no
+    /// class at all. A class file opened on its own is a class whatever its extension.
+    pub fn class_name(&self) -> Option<&'a str> {
+        let path = self.path();
+        match self.archive.modules() {
+            Some(modules) => names::class_name(path, modules),
+            None => Some(path.strip_suffix(CLASS_SUFFIX).unwrap_or(path)),
+        }
+    }
+
+    /// The contents, inflated.
+    ///
+    /// A JVM does not check an entry's CRC, so a wrong one is only noted in
+    /// [`Archive::warnings`].
+    ///
+    /// # Errors
+    ///
+    /// If the entry is damaged, encrypted, compressed by an unusual method, or would inflate to
+    /// more than 256 MiB, or if the system cannot read it.
+    pub fn read(&self) -> Result<Vec<u8>> {
+        match self.place {
+            Place::Lone { bytes, .. } => Ok(bytes.to_vec()),
+            Place::Disk(file) => fs::read(self.archive.path().join(&file.relative)).map_err(ErrorKind::Io),
+            Place::Zip(zip, index) => zip.read(index),
+            Place::Image(image, index) => image.read(index),
+        }
+        .map_err(|kind| self.error(kind))
+    }
+
+    pub(crate) fn error(&self, kind: impl Into<ErrorKind>) -> Error {
+        Error::new(self.archive.path(), Some(self.path()), kind)
+    }
+}
+
+impl fmt::Debug for Entry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Entry").field(&self.path()).finish()
+    }
+}

@@ -1,0 +1,142 @@
+//! What can go wrong, and where.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+/// The result of reading or writing an archive.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure, with the file and the entry that it concerns.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {}", .0.location, .0.kind)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    location: Location,
+    kind: ErrorKind,
+}
+
+impl Error {
+    pub(crate) fn new(path: &Path, entry: Option<&str>, kind: impl Into<ErrorKind>) -> Self {
+        Self(Box::new(Details { location: Location::new(path, entry), kind: kind.into() }))
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0.kind
+    }
+
+    /// The input or output that it went wrong in.
+    pub fn path(&self) -> &Path {
+        &self.0.location.path
+    }
+
+    /// The path of the entry at fault, if it was one entry.
+    pub fn entry(&self) -> Option<&str> {
+        self.0.location.entry.as_deref()
+    }
+}
+
+/// The cause of an [`Error`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The operating system refused a read or a write.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+
+    /// The file is of no kind that holds classes.
+    #[error("not a class file, jar or jmod; give one of those, a directory or a JDK home")]
+    NotAnArchive,
+
+    /// The archive breaks the rules of its format, in the way described.
+    #[error("{0}; the file is damaged, so fetch or build it again")]
+    Corrupt(String),
+
+    /// The archive uses the named feature of its format, which this crate lacks.
+    #[error("{0} is not supported; build the archive again without it")]
+    Unsupported(String),
+
+    /// A compressed entry claims a size that is not safe to allocate.
+    #[error("inflates to {size} bytes, over the limit of {limit}; leave this entry unread")]
+    #[non_exhaustive]
+    EntryTooLarge {
+        /// The size that the entry claims.
+        size: u64,
+        /// The largest size that is inflated.
+        limit: u64,
+    },
+
+    /// The output passes 4 GiB, where the input has only 32-bit sizes and offsets.
+    #[error("the output outgrows the 4 GiB that this zip can address; repack it as zip64")]
+    OutputTooLarge,
+
+    /// An entry of a signed jar would change.
+    #[error("the jar is signed, and a JVM would refuse a changed entry; remove the signature")]
+    Signed,
+
+    /// An entry's name is not a plain path below the output directory.
+    #[error("the name is not a plain relative path, so it is unsafe to write; remove the entry")]
+    UnsafeName,
+
+    /// Two names are one file to the output's file system.
+    #[error(
+        "would be the same file as {other}; remove one of them or, if they differ in case, \
+         write to a file system that tells them apart"
+    )]
+    #[non_exhaustive]
+    NameClash {
+        /// The name that was there first.
+        other: String,
+    },
+
+    /// Something that the output must not replace is in its place.
+    #[error("{found} is in the way of the output; move it, or choose another output")]
+    #[non_exhaustive]
+    Obstructed {
+        /// What is there, such as "a directory".
+        found: &'static str,
+    },
+}
+
+impl ErrorKind {
+    pub(crate) fn corrupt(problem: impl fmt::Display) -> Self {
+        Self::Corrupt(problem.to_string())
+    }
+}
+
+/// Attaches the file that a failure concerns.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<ErrorKind>> At<T> for Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|kind| Error::new(path, None, kind))
+    }
+}
+
+/// A file, or an entry in it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Location {
+    pub(crate) path: PathBuf,
+    pub(crate) entry: Option<String>,
+}
+
+impl Location {
+    pub(crate) fn new(path: &Path, entry: Option<&str>) -> Self {
+        Self { path: path.to_owned(), entry: entry.map(str::to_owned) }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.path.display())?;
+        match &self.entry {
+            // Names come from the input, and may hold a terminal's control characters.
+            Some(entry) => write!(f, ": {}", entry.escape_debug()),
+            None => Ok(()),
+        }
+    }
+}

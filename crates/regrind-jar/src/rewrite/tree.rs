@@ -1,0 +1,126 @@
+//! Writing entries as the files of a directory.
+
+use std::collections::hash_map::Entry as Slot;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use crate::archive::Source;
+use crate::entry::Place;
+use crate::staged::create_like;
+use crate::{Archive, ArchiveKind, Entry, Error, ErrorKind, Result, Staged, names};
+
+pub(super) struct Tree<'a> {
+    archive: &'a Archive,
+    staged: &'a Staged,
+}
+
+impl<'a> Tree<'a> {
+    /// Checks, before any work is done, that every entry can have a file of its own.
+    pub(super) fn prepare(archive: &'a Archive, staged: &'a Staged) -> Result<Self> {
+        if archive.kind() == ArchiveKind::Jdk && staged.replaces_input() {
+            // A JVM would go on reading the image, and never see the files.
+            let found = "the JDK itself";
+            let kind = ErrorKind::Obstructed { found };
+            return Err(Error::new(staged.path(), None, kind));
+        }
+        if let Source::Directory(directory) = &archive.source
+            && let Some((entry, cause)) = directory.listing().failures.first()
+        {
+            let cause = io::Error::new(cause.kind(), cause.to_string());
+            return Err(Error::new(archive.path(), Some(entry), cause));
+        }
+
+        let tree = Self { archive, staged };
+        let mut by_folded_path = HashMap::default();
+        for entry in archive.entries() {
+            tree.destination(entry)?;
+            match by_folded_path.entry(entry.path().to_lowercase()) {
+                Slot::Vacant(slot) => {
+                    slot.insert(entry);
+                }
+                Slot::Occupied(_) if is_directory(entry) => {}
+                Slot::Occupied(slot) => tree.check_apart(*slot.get(), entry)?,
+            }
+        }
+        Ok(tree)
+    }
+
+    /// Writes `entry`, with `new` contents or its own.
+    pub(super) fn write(&self, entry: Entry<'_>, new: Option<Vec<u8>>) -> Result<()> {
+        let path = self.destination(entry)?;
+        let written = match (entry.place, new) {
+            _ if is_directory(entry) => fs::create_dir_all(&path),
+            (Place::Disk(_), None) if self.staged.replaces_input() => Ok(()),
+            (Place::Disk(file), new) => {
+                let original = self.archive.path().join(&file.relative);
+                let mut out = create_with_parents(&path, |path| create_like(path, &original))
+                    .map_err(|cause| self.error(entry, cause))?;
+                match new {
+                    Some(data) => out.write_all(&data),
+                    None => {
+                        let from = File::open(original).map_err(|cause| entry.error(cause))?;
+                        copy_with_time(from, out)
+                    }
+                }
+            }
+            (_, new) => {
+                let data = new.map_or_else(|| entry.read(), Ok)?;
+                create_with_parents(&path, |path| File::create_new(path)).and_then(|mut out| out.write_all(&data))
+            }
+        };
+        written.map_err(|cause| self.error(entry, cause))
+    }
+
+    fn destination(&self, entry: Entry<'_>) -> Result<PathBuf> {
+        if let Place::Disk(file) = entry.place {
+            return Ok(self.staged.draft().join(&file.relative));
+        }
+        let name = entry.path();
+        let relative = names::relative_path(name.strip_suffix('/').unwrap_or(name))
+            .ok_or_else(|| entry.error(ErrorKind::UnsafeName))?;
+        Ok(self.staged.draft().join(relative))
+    }
+
+    /// Asks the file system whether it takes two similar names for one.
+    ///
+    /// This only gives the usual clash a good message: files are never opened if they exist, so
+    /// any other way of folding names is an error too.
+    fn check_apart(&self, first: Entry<'_>, second: Entry<'_>) -> Result<()> {
+        let (probe, twin) = (self.destination(first)?, self.destination(second)?);
+        let failed = |cause| self.error(first, cause);
+        create_with_parents(&probe, |path| File::create_new(path)).map_err(failed)?;
+        if twin.is_file() {
+            let other = first.path().to_owned();
+            return Err(self.error(second, ErrorKind::NameClash { other }));
+        }
+        fs::remove_file(probe).map_err(failed)
+    }
+
+    fn error(&self, entry: Entry<'_>, kind: impl Into<ErrorKind>) -> Error {
+        Error::new(self.staged.path(), Some(entry.path()), kind)
+    }
+}
+
+fn is_directory(entry: Entry<'_>) -> bool {
+    entry.path().ends_with('/')
+}
+
+/// Most files are not the first in their directory, so `create` is tried first.
+fn create_with_parents(path: &Path, create: impl Fn(&Path) -> io::Result<File>) -> io::Result<File> {
+    match (create(path), path.parent()) {
+        (Err(error), Some(parent)) if error.kind() == io::ErrorKind::NotFound => {
+            fs::create_dir_all(parent)?;
+            create(path)
+        }
+        (outcome, _) => outcome,
+    }
+}
+
+/// Clojure loads a class or its source, whichever is newer, so a copy keeps its time.
+fn copy_with_time(mut from: File, mut to: File) -> io::Result<()> {
+    io::copy(&mut from, &mut to)?;
+    to.set_modified(from.metadata()?.modified()?)
+}

@@ -1,0 +1,58 @@
+//! Oddities that do not stop the work.
+
+use std::fmt;
+use std::path::Path;
+
+use crate::error::Location;
+
+/// Something odd about an entry, from [`Archive::warnings`](crate::Archive::warnings).
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Warning {
+    location: Location,
+    kind: WarningKind,
+}
+
+/// What a [`Warning`] is about.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// An earlier entry has the same path. Both are listed and written; a lookup finds the last.
+    Duplicate,
+    /// The entry's contents do not match its checksum. They were read all the same.
+    WrongCrc,
+    /// This part of a directory is missing from its entries, for the reason given.
+    Unlisted(String),
+}
+
+impl Warning {
+    pub(crate) fn new(path: &Path, entry: &str, kind: WarningKind) -> Self {
+        let location = Location::new(path, Some(entry));
+        Self { location, kind }
+    }
+
+    /// What is odd.
+    pub fn kind(&self) -> &WarningKind {
+        &self.kind
+    }
+
+    /// The path of the archive.
+    pub fn path(&self) -> &Path {
+        &self.location.path
+    }
+
+    /// The path of the entry.
+    pub fn entry(&self) -> &str {
+        self.location.entry.as_deref().unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", self.location)?;
+        match &self.kind {
+            WarningKind::Duplicate => f.write_str("duplicate entry; a JVM loads the last one"),
+            WarningKind::WrongCrc => f.write_str("wrong CRC; read all the same, as a JVM would"),
+            WarningKind::Unlisted(reason) => write!(f, "left out: {reason}"),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Jars, wars and jmods, read with `rawzip`.
+
+mod fields;
+mod splice;
+mod trailer;
+
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use foldhash::HashSet;
+use rawzip::{
+    CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipFileHeaderRecord, ZipSliceArchive, ZipSliceEntry,
+};
+
+pub(crate) use self::splice::{FileOrder, Replacement, Splicer};
+use self::trailer::Trailer;
+use crate::catalog::{Catalog, Paths};
+use crate::deflate::{self, Framing};
+use crate::names::Modules;
+use crate::{ErrorKind, WarningKind};
+
+const JMOD_MAGIC: &[u8] = b"JM\x01\x00";
+const LOCAL_MAGIC: &[u8] = b"PK\x03\x04";
+
+pub(crate) struct Zip {
+    pub(crate) catalog: Catalog,
+    archive: ZipSliceArchive<Body>,
+    trailer: Trailer,
+    /// In the order of the central directory, in step with the catalog.
+    members: Vec<Member>,
+}
+
+/// A file that lends only the part that the zip's offsets count from.
+struct Body {
+    file: Vec<u8>,
+    origin: usize,
+}
+
+impl AsRef<[u8]> for Body {
+    fn as_ref(&self) -> &[u8] {
+        &self.file[self.origin..]
+    }
+}
+
+/// What the central directory says of an entry. Offsets are into the [`Body`].
+struct Member {
+    wayfinder: ZipArchiveEntryWayfinder,
+    local_offset: usize,
+    central_offset: usize,
+    crc: u32,
+    method: CompressionMethod,
+    is_encrypted: bool,
+    found_wrong_crc: AtomicBool,
+}
+
+enum Method {
+    Stored,
+    Deflated,
+}
+
+impl Zip {
+    pub(crate) fn parse(file: Vec<u8>) -> Result<Self, ErrorKind> {
+        let (origin, trailer) = Trailer::locate(&file)?;
+        let is_jmod = file.starts_with(JMOD_MAGIC);
+        let archive = ZipArchive::from_slice(Body { file, origin }).map_err(bad_directory)?;
+        if to_usize(archive.directory_offset()) != trailer.directory.start {
+            return Err(ErrorKind::corrupt("the zip's end records disagree"));
+        }
+        let mut paths = Paths::default();
+        let mut members = Vec::new();
+        for record in archive.entries() {
+            let record = record.map_err(bad_directory)?;
+            paths.push([&*decode_name(record.file_path().as_bytes())]);
+            members.push(Member::new(&record));
+        }
+        // In an ordinary jar, `classes` could be a package.
+        let is_module = is_jmod || paths.iter().any(|path| path == "classes/module-info.class");
+        let modules = Vec::from_iter(is_module.then(|| "classes".to_owned()));
+        Ok(Self { catalog: Catalog::new(paths, Modules::Named(modules)), archive, trailer, members })
+    }
+
+    pub(crate) fn is_jmod(&self) -> bool {
+        self.archive.get_ref().file.starts_with(JMOD_MAGIC)
+    }
+
+    /// A signature is a `.SF` file and a block that signs it, both directly in `META-INF`.
+    pub(crate) fn is_signed(&self) -> bool {
+        let has_file = |extensions: &[&str]| {
+            self.catalog.paths.iter().any(|path| {
+                let extension = meta_inf_extension(path).unwrap_or_default();
+                extensions.iter().any(|e| e.eq_ignore_ascii_case(extension))
+            })
+        };
+        has_file(&["SF"]) && has_file(&["RSA", "DSA", "EC"])
+    }
+
+    /// The size that an entry claims to have when inflated.
+    pub(crate) fn claimed_size(&self, index: usize) -> u64 {
+        self.members[index].wayfinder.uncompressed_size_hint()
+    }
+
+    pub(crate) fn read(&self, index: usize) -> Result<Vec<u8>, ErrorKind> {
+        let member = &self.members[index];
+        let size = self.claimed_size(index);
+        let packed = self.local(member)?.data();
+        let data = match member.method()? {
+            Method::Stored if packed.len() as u64 == size => packed.to_vec(),
+            Method::Stored => return Err(deflate::wrong_size(size)),
+            Method::Deflated => deflate::inflate(packed, Framing::Raw, size)?,
+        };
+        if libdeflater::crc32(&data) != member.crc {
+            member.found_wrong_crc.store(true, Ordering::Relaxed);
+        }
+        Ok(data)
+    }
+
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = (&str, WarningKind)> {
+        let mut seen = HashSet::default();
+        let entries = self.catalog.paths.iter().zip(&self.members);
+        entries.flat_map(move |(path, member)| {
+            let duplicate = (!seen.insert(path)).then_some(WarningKind::Duplicate);
+            let wrong_crc = member.found_wrong_crc.load(Ordering::Relaxed);
+            let kinds = duplicate.into_iter().chain(wrong_crc.then_some(WarningKind::WrongCrc));
+            kinds.map(move |kind| (path, kind))
+        })
+    }
+
+    fn body(&self) -> &[u8] {
+        self.archive.get_ref().as_ref()
+    }
+
+    fn local(&self, member: &Member) -> Result<ZipSliceEntry<'_>, ErrorKind> {
+        self.archive
+            .get_entry(member.wayfinder)
+            .map_err(|_| ErrorKind::corrupt("the entry is not where the central directory says"))
+    }
+}
+
+impl Member {
+    fn new(record: &ZipFileHeaderRecord<'_>) -> Self {
+        Self {
+            wayfinder: record.wayfinder(),
+            local_offset: to_usize(record.local_header_offset()),
+            central_offset: to_usize(record.central_directory_offset()),
+            crc: record.crc32(),
+            method: record.compression_method(),
+            is_encrypted: record.flags().is_encrypted(),
+            found_wrong_crc: AtomicBool::new(false),
+        }
+    }
+
+    fn method(&self) -> Result<Method, ErrorKind> {
+        match self.method {
+            _ if self.is_encrypted => Err(ErrorKind::Unsupported("encryption".to_owned())),
+            CompressionMethod::STORE => Ok(Method::Stored),
+            CompressionMethod::DEFLATE => Ok(Method::Deflated),
+            other => Err(ErrorKind::Unsupported(format!("compression method {other}"))),
+        }
+    }
+}
+
+/// Saturates: an offset that does not fit is out of bounds either way.
+fn to_usize(offset: u64) -> usize {
+    usize::try_from(offset).unwrap_or(usize::MAX)
+}
+
+fn bad_directory(cause: rawzip::Error) -> ErrorKind {
+    ErrorKind::Corrupt(format!("the central directory is invalid ({cause})"))
+}
+
+/// Unlike a lossy decoding, Latin-1 keeps different names different.
+fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
+    match str::from_utf8(bytes) {
+        Ok(name) => name.into(),
+        Err(_) => bytes.iter().copied().map(char::from).collect(),
+    }
+}
+
+/// The extension of a file directly in `META-INF`, whose case a JVM ignores.
+fn meta_inf_extension(path: &str) -> Option<&str> {
+    const META_INF: &str = "META-INF/";
+    let (directory, name) = path.split_at_checked(META_INF.len())?;
+    if !directory.eq_ignore_ascii_case(META_INF) || name.contains('/') {
+        return None;
+    }
+    Some(name.rsplit_once('.')?.1)
+}

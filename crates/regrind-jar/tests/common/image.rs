@@ -1,0 +1,73 @@
+//! A jimage writer. It leaves the hash table empty.
+
+use libdeflater::{CompressionLvl, Compressor};
+
+#[derive(Default)]
+pub struct Image {
+    big_endian: bool,
+    offsets: Vec<usize>,
+    locations: Vec<u8>,
+    strings: Vec<u8>,
+    data: Vec<u8>,
+}
+
+impl Image {
+    pub fn new(big_endian: bool) -> Self {
+        Self { big_endian, strings: vec![0], ..Self::default() }
+    }
+
+    /// Adds `module/path`, wrapped by each of `compressors` in turn.
+    pub fn with(mut self, path: &str, data: &str, compressors: &[&str]) -> Self {
+        let (module, path) = path.split_once('/').unwrap();
+        let (parent, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let (base, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+        let mut stored = data.as_bytes().to_vec();
+        for (depth, compressor) in compressors.iter().enumerate() {
+            stored = self.layer(&stored, compressor, depth == 0);
+        }
+        let names = [module, parent, base, extension].map(|text| self.string(text));
+        let compressed_size = if compressors.is_empty() { 0 } else { stored.len() };
+        let numbers = [self.data.len(), compressed_size, data.len()];
+        self.offsets.push(self.locations.len());
+        for (kind, value) in (1..).zip(names.into_iter().chain(numbers)) {
+            self.locations.push(kind << 3 | 1);
+            self.locations.extend(u16::try_from(value).unwrap().to_be_bytes());
+        }
+        self.locations.push(0);
+        self.data.extend(stored);
+        self
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        let count = self.offsets.len();
+        let sizes = [count, count, self.locations.len(), self.strings.len()];
+        let words = [0xCAFE_DADA, 1 << 16, 0].into_iter().chain(sizes);
+        let words = words.chain(vec![0; count]).chain(self.offsets.iter().rev().copied());
+        let head = Vec::from_iter(words.flat_map(|word| self.number(word, 4)));
+        [&head[..], &self.locations, &self.strings, &self.data].concat()
+    }
+
+    fn layer(&mut self, data: &[u8], compressor: &str, is_innermost: bool) -> Vec<u8> {
+        let mut packed = vec![0; data.len() + 1024];
+        let len = Compressor::new(CompressionLvl::default()).zlib_compress(data, &mut packed);
+        packed.truncate(len.unwrap());
+        let name = self.string(compressor);
+        let fields = [(0xCAFE_FAFA, 4), (packed.len(), 8), (data.len(), 8), (name, 4), (0, 4)];
+        let header = fields.map(|(value, width)| self.number(value, width));
+        [header.concat(), vec![is_innermost.into()], packed].concat()
+    }
+
+    fn string(&mut self, text: &str) -> usize {
+        let offset = self.strings.len();
+        self.strings.extend(cesu8::to_java_cesu8(text).iter().chain(&[0]));
+        offset
+    }
+
+    fn number(&self, value: usize, width: usize) -> Vec<u8> {
+        let mut bytes = (value as u64).to_le_bytes()[..width].to_vec();
+        if self.big_endian {
+            bytes.reverse();
+        }
+        bytes
+    }
+}
