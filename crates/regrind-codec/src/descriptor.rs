@@ -224,33 +224,50 @@ impl MethodDescriptor {
         Parameters { descriptor: &self.0, position: 1 }
     }
 
+    /// The kinds of the parameters, without `this`, and then that of the result.
+    #[inline]
+    pub fn parameter_kinds(&self) -> ParameterKinds<'_> {
+        ParameterKinds(&self.as_bytes()[1..])
+    }
+
     /// How many slots the parameters take, without `this`.
     #[inline]
     pub fn parameter_slots(&self) -> usize {
-        self.measure().0
+        self.parameter_kinds().map(|kind| usize::from(kind.slots())).sum()
     }
 
     /// The return type, or `None` for `void`.
     pub fn return_type(&self) -> Option<Type> {
-        let (_, returned) = self.measure();
-        (returned != b"V").then(|| self.0.get(self.0.len() - returned.len()..self.0.len()).map(Type))?
+        self.parameter_kinds().returned().map(|returned| Type(self.0.slice_ref(returned)))
+    }
+}
+
+/// The iterator of [`MethodDescriptor::parameter_kinds`].
+#[derive(Clone, Debug)]
+pub struct ParameterKinds<'a>(&'a [u8]);
+
+impl<'a> ParameterKinds<'a> {
+    /// The kind of the result, or `None` for `void`.
+    #[inline]
+    pub fn return_kind(self) -> Option<Kind> {
+        self.returned().map(Kind::of)
     }
 
-    /// How many slots the parameters take, and how many the result takes.
     #[inline]
-    pub fn stack_slots(&self) -> (usize, usize) {
-        let (parameters, returned) = self.measure();
-        (parameters, if returned == b"V" { 0 } else { Kind::of(returned).slots().into() })
+    fn returned(mut self) -> Option<&'a [u8]> {
+        while self.next().is_some() {}
+        self.0.get(1..).filter(|returned| *returned != b"V")
     }
+}
 
-    /// The parameters' slots, and the text of the return type.
+impl Iterator for ParameterKinds<'_> {
+    type Item = Kind;
+
     #[inline]
-    fn measure(&self) -> (usize, &[u8]) {
-        let (mut slots, mut rest) = (0, &self.as_bytes()[1..]);
-        while let Some((parameter, after)) = split_type(rest) {
-            (slots, rest) = (slots + usize::from(Kind::of(parameter).slots()), after);
-        }
-        (slots, &rest[1..])
+    fn next(&mut self) -> Option<Kind> {
+        let (parameter, rest) = split_type(self.0)?;
+        self.0 = rest;
+        Some(Kind::of(parameter))
     }
 }
 

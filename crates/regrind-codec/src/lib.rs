@@ -64,7 +64,7 @@ pub use constant::{Constant, ConstantKind, F32, F64, ReferenceKind};
 pub use constant_pool::ConstantPool;
 #[doc(hidden)]
 pub use descriptor::split_type;
-pub use descriptor::{Kind, MethodDescriptor, Parameters, Type};
+pub use descriptor::{Kind, MethodDescriptor, ParameterKinds, Parameters, Type};
 pub use error::{DecodeError, DecodeErrorKind, EncodeError, IndexError, SyntaxError};
 pub use list::{Count, List};
 pub use name::ClassName;

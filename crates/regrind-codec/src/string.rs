@@ -124,6 +124,15 @@ impl JavaStr {
         }))
     }
 
+    /// The string of `part`, which shares this one's buffer if it is a slice of this one's bytes.
+    #[inline]
+    pub fn slice_ref(&self, part: &[u8]) -> Self {
+        let start = part.as_ptr().addr().checked_sub(self.as_bytes().as_ptr().addr());
+        start
+            .and_then(|start| self.get(start..start.checked_add(part.len())?))
+            .unwrap_or_else(|| Self::from_bytes(part))
+    }
+
     /// The text, borrowed unless it holds a NUL or a character beyond U+FFFF.
     ///
     /// # Errors

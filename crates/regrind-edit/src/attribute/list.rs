@@ -1,0 +1,372 @@
+//! The attributes of a class, a member or a body.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::fmt;
+use std::sync::Arc;
+
+use regrind_codec::attribute::{AttributeKind, AttributeList, Dependency, Location, RawAttribute, TypedAttribute};
+use regrind_codec::{Bytes, JavaStr};
+
+use super::erased::{Erased, read_known};
+use super::{Annotation, Attribute, Reader, RuntimeInvisibleAnnotations, RuntimeVisibleAnnotations};
+use crate::code::StoredCode;
+use crate::origin::Origin;
+use crate::{Error, Result};
+
+/// A list of attributes, each of which stays as it was stored until it is changed.
+///
+/// One that is malformed, or stands where a JVM ignores it, blocks nothing: only asking for it by
+/// type fails.
+///
+/// ```
+/// use regrind_edit::attribute::{Attributes, SourceFile};
+///
+/// let mut attributes = Attributes::new();
+/// attributes.set(SourceFile { name: "Main.java".into() });
+/// assert_eq!(attributes.get::<SourceFile>()?.unwrap().name, "Main.java");
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Attributes {
+    source: Source,
+    /// `None` while they are just the stored ones.
+    pub(super) entries: Option<Vec<Entry>>,
+}
+
+#[derive(Clone, Default)]
+enum Source {
+    #[default]
+    None,
+    Declaration(AttributeList, Arc<Origin>, Location),
+    Code(Arc<StoredCode>),
+}
+
+#[derive(Clone)]
+pub(super) enum Entry {
+    /// The stored attribute at this position.
+    Stored(usize),
+    /// With the number of its stored entries that had impossible offsets.
+    Typed(Box<dyn Erased>, usize),
+    Raw(JavaStr, Bytes),
+}
+
+impl Attributes {
+    /// No attributes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[inline]
+    pub(crate) fn stored(list: AttributeList, origin: &Arc<Origin>, location: Location) -> Self {
+        Self { source: Source::Declaration(list, Arc::clone(origin), location), entries: None }
+    }
+
+    pub(crate) fn of_code(code: Arc<StoredCode>) -> Self {
+        Self { source: Source::Code(code), entries: None }
+    }
+
+    /// The attributes, in order.
+    pub fn iter(&self) -> impl Iterator<Item = AttributeRef<'_>> {
+        self.all().filter(|attribute| !attribute.is_managed())
+    }
+
+    /// Whether there is an attribute of this name.
+    pub fn contains(&self, name: &str) -> bool {
+        self.iter().any(|attribute| attribute.is_named(name))
+    }
+
+    /// The first attribute of type `T`, if there is one.
+    ///
+    /// # Errors
+    /// If it is malformed, or stands where a JVM ignores it.
+    pub fn get<T: Attribute>(&self) -> Result<Option<T>> {
+        self.iter().find(|attribute| attribute.is_named(T::Stored::NAME)).map(|attribute| attribute.read()).transpose()
+    }
+
+    /// The first attribute of type `T`, to change. From now on it is written from its symbolic form.
+    ///
+    /// # Errors
+    /// As [`get`](Self::get).
+    pub fn get_mut<T: Attribute>(&mut self) -> Result<Option<&mut T>> {
+        let Some((position, found)) = self.position(T::Stored::NAME) else { return Ok(None) };
+        if !matches!(found.content, Content::Typed(value, _) if (value as &dyn Any).is::<T>()) {
+            let (value, dropped) = found.read_counting::<T>()?;
+            self.entries_mut()[position] = Entry::Typed(Box::new(value), dropped);
+        }
+        Ok(match &mut self.entries_mut()[position] {
+            Entry::Typed(value, _) => (&mut **value as &mut dyn Any).downcast_mut(),
+            _ => None,
+        })
+    }
+
+    /// As [`get_mut`](Self::get_mut), after adding an empty one if there is none.
+    ///
+    /// # Errors
+    /// As [`get`](Self::get).
+    pub fn get_or_default<T: Attribute + Default>(&mut self) -> Result<&mut T> {
+        if !self.contains(T::Stored::NAME) {
+            self.push(T::default());
+        }
+        self.get_mut()?.ok_or_else(|| other_type(T::Stored::NAME))
+    }
+
+    /// Puts `attribute` in the place of the first one of its name, or else adds it.
+    pub fn set<T: Attribute>(&mut self, attribute: T) {
+        match self.position(T::Stored::NAME) {
+            Some((position, _)) => self.entries_mut()[position] = Entry::Typed(Box::new(attribute), 0),
+            None => self.push(attribute),
+        }
+    }
+
+    /// Adds `attribute`, even if there is one of its name.
+    pub fn push<T: Attribute>(&mut self, attribute: T) {
+        self.entries_mut().push(Entry::Typed(Box::new(attribute), 0));
+    }
+
+    /// Adds an attribute with exactly these bytes. No index or offset in them is kept up to date.
+    pub fn push_raw(&mut self, name: impl Into<JavaStr>, body: impl Into<Bytes>) {
+        self.entries_mut().push(Entry::Raw(name.into(), body.into()));
+    }
+
+    /// Removes the attributes of type `T`, well formed or not, and tells whether there were any.
+    pub fn remove<T: Attribute>(&mut self) -> bool {
+        let had_any = self.contains(T::Stored::NAME);
+        self.retain(|attribute| !attribute.is_named(T::Stored::NAME));
+        had_any
+    }
+
+    /// Keeps only the attributes for which `keep` is true.
+    pub fn retain(&mut self, mut keep: impl FnMut(AttributeRef<'_>) -> bool) {
+        let kept: Vec<bool> = self.all().map(|attribute| attribute.is_managed() || keep(attribute)).collect();
+        if kept.contains(&false) {
+            let mut kept = kept.into_iter();
+            self.entries_mut().retain(|_| kept.next() == Some(true));
+        }
+    }
+
+    /// The annotations, those that reflection shows first.
+    ///
+    /// # Errors
+    /// If they are malformed.
+    pub fn annotations(&self) -> Result<Vec<Annotation>> {
+        let mut all = self.get::<RuntimeVisibleAnnotations>()?.unwrap_or_default().annotations;
+        all.extend(self.get::<RuntimeInvisibleAnnotations>()?.unwrap_or_default().annotations);
+        Ok(all)
+    }
+
+    pub(crate) fn is_changed(&self) -> bool {
+        self.entries.is_some()
+    }
+
+    /// Puts each attribute that has a symbolic form in it.
+    pub(crate) fn decode_all(&mut self) {
+        let decoded: Vec<_> = self.all().map(AttributeRef::read_known).collect();
+        for (entry, decoded) in self.entries_mut().iter_mut().zip(decoded) {
+            if let Some((mut value, dropped)) = decoded {
+                if let Some(record) = (&mut *value as &mut dyn Any).downcast_mut::<super::Record>() {
+                    record.components.iter_mut().for_each(|component| component.attributes.decode_all());
+                }
+                *entry = Entry::Typed(value, dropped);
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn origin(&self) -> Option<&Arc<Origin>> {
+        self.source().map(|(_, origin, _)| origin)
+    }
+
+    /// The first stored attribute of a kind that is the writer's own.
+    #[inline]
+    pub(crate) fn find_stored(&self, kind: AttributeKind) -> Option<(RawAttribute<'_>, &Arc<Origin>)> {
+        let (list, origin, _) = self.source()?;
+        Some((list.iter().find(|raw| raw.kind(origin.reader.pool()) == Some(kind))?, origin))
+    }
+
+    #[inline]
+    pub(super) fn source(&self) -> Option<(&AttributeList, &Arc<Origin>, Location)> {
+        match &self.source {
+            Source::None => None,
+            Source::Declaration(list, origin, location) => Some((list, origin, *location)),
+            Source::Code(code) => Some((&code.raw.attributes, &code.origin, Location::Code)),
+        }
+    }
+
+    pub(super) fn code(&self) -> Option<&StoredCode> {
+        if let Source::Code(code) = &self.source { Some(code) } else { None }
+    }
+
+    /// The attributes, with those that are the writer's own.
+    #[inline]
+    pub(super) fn all(&self) -> impl Iterator<Item = AttributeRef<'_>> {
+        let source = self.source();
+        let mut stored = source.map(|(list, ..)| list.iter());
+        let (mut entries, mut passed) = (self.entries.as_ref().map(|entries| entries.iter()), 0);
+        std::iter::from_fn(move || {
+            let skipped = match entries.as_mut().map(Iterator::next) {
+                Some(None) => return None,
+                Some(Some(Entry::Typed(value, dropped))) => return Some(Content::Typed(&**value, *dropped)),
+                Some(Some(Entry::Raw(name, body))) => return Some(Content::Raw(name, body)),
+                // Nothing reorders entries, so their positions rise.
+                Some(Some(&Entry::Stored(position))) => position - std::mem::replace(&mut passed, position + 1),
+                None => 0,
+            };
+            let ((_, origin, location), raw) = (source?, stored.as_mut()?.nth(skipped)?);
+            Some(Content::Stored(Stored { raw, kind: raw.kind(origin.reader.pool()), origin, location }))
+        })
+        .map(|content| AttributeRef { content, code: self.code() })
+    }
+
+    fn position(&self, name: &str) -> Option<(usize, AttributeRef<'_>)> {
+        self.all().enumerate().find(|(_, attribute)| attribute.is_named(name) && !attribute.is_managed())
+    }
+
+    fn entries_mut(&mut self) -> &mut Vec<Entry> {
+        let count = self.source().map_or(0, |(list, ..)| list.len());
+        self.entries.get_or_insert_with(|| (0..count).map(Entry::Stored).collect())
+    }
+}
+
+impl fmt::Debug for Attributes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+/// One of a list of [`Attributes`].
+#[derive(Clone, Copy)]
+pub struct AttributeRef<'a> {
+    pub(super) content: Content<'a>,
+    code: Option<&'a StoredCode>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Content<'a> {
+    Stored(Stored<'a>),
+    Typed(&'a dyn Erased, usize),
+    Raw(&'a JavaStr, &'a Bytes),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Stored<'a> {
+    pub(super) raw: RawAttribute<'a>,
+    /// By its name alone.
+    kind: Option<AttributeKind>,
+    pub(super) origin: &'a Arc<Origin>,
+    location: Location,
+}
+
+impl<'a> AttributeRef<'a> {
+    /// Its name: empty if the class gives it none.
+    pub fn name(self) -> JavaStr {
+        match self.content {
+            Content::Stored(stored) => stored.origin.reader.pool().utf8(stored.raw.name()).unwrap_or_default(),
+            Content::Typed(value, _) => value.name().into(),
+            Content::Raw(name, _) => name.clone(),
+        }
+    }
+
+    /// The known attribute that it is, unless it is unknown, raw, or where a JVM ignores it.
+    #[inline]
+    pub fn kind(self) -> Option<AttributeKind> {
+        match self.content {
+            Content::Stored(Stored { kind, origin, location, .. }) => {
+                kind.filter(|kind| kind.check_place(origin.version, location).is_ok())
+            }
+            Content::Typed(value, _) => AttributeKind::from_name(value.name().as_bytes()),
+            Content::Raw(..) => None,
+        }
+    }
+
+    /// Its bytes, unless it is in symbolic form.
+    pub fn bytes(self) -> Option<&'a [u8]> {
+        match self.content {
+            Content::Stored(stored) => Some(stored.raw.body()),
+            Content::Typed(..) => None,
+            Content::Raw(_, body) => Some(body),
+        }
+    }
+
+    /// What its [`bytes`](Self::bytes) are only true with. In symbolic form, that is nothing.
+    pub fn dependency(self) -> Dependency {
+        match (self.content, self.kind()) {
+            (Content::Typed(..), _) => Dependency::Nothing,
+            (Content::Stored(stored), Some(kind)) => kind.dependency(stored.location),
+            _ if self.bytes().is_some_and(<[u8]>::is_empty) => Dependency::Nothing,
+            _ => Dependency::Unknown,
+        }
+    }
+
+    /// It, as a `T`.
+    ///
+    /// # Errors
+    /// If it is not one, or stands where a JVM ignores it.
+    pub fn read<T: Attribute>(self) -> Result<T> {
+        self.read_counting().map(|(value, _)| value)
+    }
+
+    fn read_counting<T: Attribute>(self) -> Result<(T, usize)> {
+        match self.content {
+            Content::Stored(stored @ Stored { raw, kind, origin, location }) if self.is_named(T::Stored::NAME) => {
+                let read = || {
+                    if let Some(kind) = kind {
+                        kind.check_place(origin.version, location).map_err(|cause| raw.error(kind.name(), 0, cause))?;
+                    }
+                    let reader = self.reader(stored);
+                    Ok((T::read(raw.decode_as()?, &reader)?, reader.dropped.get()))
+                };
+                read().map_err(|error: Error| error.in_class(&origin.name))
+            }
+            Content::Typed(value, dropped) => (value as &dyn Any)
+                .downcast_ref()
+                .cloned()
+                .map(|value| (value, dropped))
+                .ok_or_else(|| other_type(&self.name())),
+            _ => Err(other_type(&self.name())),
+        }
+    }
+
+    /// Its symbolic form, if it is stored, known and well formed.
+    pub(super) fn read_known(self) -> Option<(Box<dyn Erased>, usize)> {
+        let Content::Stored(stored) = self.content else { return None };
+        let reader = self.reader(stored);
+        Some((read_known(self.kind()?, stored.raw, &reader)?, reader.dropped.get()))
+    }
+
+    fn reader(self, stored: Stored<'a>) -> Reader<'a> {
+        Reader { origin: stored.origin, code: self.code, dropped: Cell::new(0) }
+    }
+
+    fn is_named(self, name: &str) -> bool {
+        let own = match self.content {
+            Content::Stored(Stored { kind: Some(kind), .. }) => return kind.name() == name,
+            Content::Typed(value, _) => return value.name() == name,
+            Content::Stored(_) => Cow::Owned(self.name()),
+            Content::Raw(own, _) => Cow::Borrowed(own),
+        };
+        *own == name
+    }
+
+    /// Whether the writer makes it from the methods' bodies.
+    pub(super) fn is_managed(self) -> bool {
+        use AttributeKind::{BootstrapMethods, Code, StackMapTable};
+        matches!((self.content, self.kind()), (Content::Stored(_), Some(Code | StackMapTable | BootstrapMethods)))
+    }
+}
+
+impl fmt::Debug for AttributeRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.content, self.read_known()) {
+            (Content::Typed(value, _), _) => value.fmt(f),
+            (_, Some((value, _))) => value.fmt(f),
+            (_, None) => write!(f, "{}: {:?}", self.name(), self.bytes().unwrap_or_default()),
+        }
+    }
+}
+
+#[cold]
+fn other_type(name: &(impl fmt::Display + ?Sized)) -> Error {
+    Error::other(format!("the attribute {name} is held as raw bytes, or as another type than was asked for"))
+}

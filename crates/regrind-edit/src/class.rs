@@ -1,0 +1,269 @@
+//! A class, its header and its members.
+
+use std::sync::Arc;
+
+use regrind_codec::attribute::Location;
+use regrind_codec::flags::ClassFlags;
+use regrind_codec::{ClassFile, ClassName, ConstantPool, Version};
+use regrind_pool::PoolReader;
+
+use crate::attribute::Attributes;
+use crate::origin::Origin;
+use crate::select::position;
+use crate::write::write_class;
+use crate::{CodeEditor, Error, ErrorKind, Field, Hierarchy, Method, Result, WriteOptions, Written};
+
+/// A class, an interface or a module. The [crate's documentation](crate) has an example.
+///
+/// Attributes and bodies stay as they were stored until you ask for them, and what you never change
+/// is written back byte for byte. Any value that you take from one class can be put in another.
+///
+/// Members are looked up by name, as in `stop`, or with a descriptor, as in `stop(I)V`, `stop(I)`
+/// and `count:I`. If none matches, or several do, the error lists the candidates.
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub(crate) origin: Option<Arc<Origin>>,
+    version: Version,
+    flags: ClassFlags,
+    name: ClassName,
+    superclass: Option<ClassName>,
+    interfaces: Vec<ClassName>,
+    fields: Vec<Field>,
+    methods: Vec<Method>,
+    attributes: Attributes,
+}
+
+impl Class {
+    /// A public class that extends `Object`, and has no members.
+    pub fn new(version: Version, name: impl Into<ClassName>) -> Self {
+        Self {
+            origin: None,
+            version,
+            flags: ClassFlags::PUBLIC | ClassFlags::SUPER,
+            name: name.into(),
+            superclass: Some(ClassName::OBJECT),
+            interfaces: Vec::new(),
+            fields: Vec::new(),
+            methods: Vec::new(),
+            attributes: Attributes::new(),
+        }
+    }
+
+    /// Parses a class file of any version.
+    ///
+    /// # Errors
+    /// If the bytes are not a class file, or the class or a member has no proper name or descriptor.
+    pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self> {
+        ClassFile::parse(bytes)?.try_into()
+    }
+
+    /// Writes the class, knowing no other class.
+    ///
+    /// # Errors
+    /// As [`write`](Self::write).
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.write(WriteOptions::new()).map(|written| written.bytes)
+    }
+
+    /// Writes the class, and asks `hierarchy` where frames depend on other classes.
+    ///
+    /// # Errors
+    /// As [`write`](Self::write).
+    pub fn to_bytes_with(&self, hierarchy: &dyn Hierarchy) -> Result<Vec<u8>> {
+        self.write(WriteOptions::new().hierarchy(hierarchy)).map(|written| written.bytes)
+    }
+
+    /// Writes the class, and reports what had to be left out.
+    ///
+    /// # Errors
+    /// If an edit cannot be written. The error names the member and the instruction, and the class
+    /// can be mended and written again.
+    pub fn write(&self, options: WriteOptions<'_>) -> Result<Written> {
+        write_class(self, options).map_err(|error| error.in_class(&self.name))
+    }
+
+    /// Puts every known attribute and every body in symbolic form, so that each is encoded afresh
+    /// when the class is written. Frames are kept. Unknown and malformed attributes stay as they are.
+    ///
+    /// # Errors
+    /// If a body is malformed.
+    pub fn decode_all(&mut self) -> Result<()> {
+        self.attributes.decode_all();
+        self.fields.iter_mut().for_each(|field| field.attributes_mut().decode_all());
+        self.methods.iter_mut().try_for_each(Method::decode_all)
+    }
+
+    /// The constants that the class was parsed with. What they lack, its stored code cannot use, so a
+    /// search can often skip a class after a look at them.
+    pub fn stored_pool(&self) -> Option<&ConstantPool> {
+        self.origin.as_ref().map(|origin| origin.reader.pool())
+    }
+
+    /// The class-file version.
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
+    /// Sets the version. If that makes frames mandatory, they are computed for every method; if it is
+    /// lower, every method is checked for what it can no longer have.
+    pub fn set_version(&mut self, version: Version) {
+        self.version = version;
+    }
+
+    /// The flags.
+    pub fn flags(&self) -> ClassFlags {
+        self.flags
+    }
+
+    /// Sets the flags.
+    pub fn set_flags(&mut self, flags: ClassFlags) {
+        self.flags = flags;
+    }
+
+    /// Whether it is an interface.
+    pub fn is_interface(&self) -> bool {
+        self.flags.contains(ClassFlags::INTERFACE)
+    }
+
+    /// The name, such as `java/util/Map$Entry`.
+    pub fn name(&self) -> &ClassName {
+        &self.name
+    }
+
+    /// Sets the name. References to the old name stay as they are, even the class's own.
+    pub fn set_name(&mut self, name: impl Into<ClassName>) {
+        self.name = name.into();
+    }
+
+    /// The superclass: `None` only for `java/lang/Object` and for a module.
+    pub fn superclass(&self) -> Option<&ClassName> {
+        self.superclass.as_ref()
+    }
+
+    /// Sets the superclass. The constructors go on calling the old one's until you change them.
+    pub fn set_superclass(&mut self, superclass: Option<ClassName>) {
+        self.superclass = superclass;
+    }
+
+    /// The direct superinterfaces.
+    pub fn interfaces(&self) -> &[ClassName] {
+        &self.interfaces
+    }
+
+    /// The direct superinterfaces, to change.
+    pub fn interfaces_mut(&mut self) -> &mut Vec<ClassName> {
+        &mut self.interfaces
+    }
+
+    /// The attributes.
+    pub fn attributes(&self) -> &Attributes {
+        &self.attributes
+    }
+
+    /// The attributes, to change.
+    pub fn attributes_mut(&mut self) -> &mut Attributes {
+        &mut self.attributes
+    }
+
+    /// An editor for the body of the method `name`.
+    ///
+    /// # Errors
+    /// If there is not exactly one such method, or if its body is absent or malformed.
+    pub fn code_mut(&mut self, name: &str) -> Result<CodeEditor<'_>> {
+        let class = self.name.clone();
+        let method = self.method_mut(name)?;
+        let key = method.key();
+        method.code_mut()?.ok_or_else(|| Error::from(ErrorKind::NoCode).in_member(key).in_class(&class))
+    }
+}
+
+macro_rules! members {
+    ($( $type:ident $all:ident $all_mut:ident $one:ident $one_mut:ident $add:ident $remove:ident; )*) => {
+        impl Class {$(
+            #[doc = concat!("The ", stringify!($all), ", in their order.")]
+            pub fn $all(&self) -> &[$type] {
+                &self.$all
+            }
+
+            #[doc = concat!("The ", stringify!($all), ", to change, reorder or remove.")]
+            pub fn $all_mut(&mut self) -> &mut Vec<$type> {
+                &mut self.$all
+            }
+
+            #[doc = concat!("The ", stringify!($one), " `name`.")]
+            ///
+            /// # Errors
+            /// If there is not exactly one.
+            pub fn $one(&self, name: &str) -> Result<&$type> {
+                Ok(&self.$all[position(&self.$all, name).map_err(|error| error.in_class(&self.name))?])
+            }
+
+            #[doc = concat!("The ", stringify!($one), " `name`, to change.")]
+            ///
+            /// # Errors
+            /// If there is not exactly one.
+            pub fn $one_mut(&mut self, name: &str) -> Result<&mut $type> {
+                let at = position(&self.$all, name).map_err(|error| error.in_class(&self.name))?;
+                Ok(&mut self.$all[at])
+            }
+
+            #[doc = concat!("Adds a ", stringify!($one), " behind the others.")]
+            pub fn $add(&mut self, $one: $type) -> &mut $type {
+                let at = self.$all.len();
+                self.$all.push($one);
+                &mut self.$all[at]
+            }
+
+            #[doc = concat!("Removes the ", stringify!($one), " `name`, and returns it.")]
+            ///
+            /// # Errors
+            /// If there is not exactly one.
+            pub fn $remove(&mut self, name: &str) -> Result<$type> {
+                Ok(self.$all.remove(position(&self.$all, name).map_err(|error| error.in_class(&self.name))?))
+            }
+        )*}
+    };
+}
+
+members! {
+    Field fields fields_mut field field_mut add_field remove_field;
+    Method methods methods_mut method method_mut add_method remove_method;
+}
+
+impl TryFrom<ClassFile> for Class {
+    type Error = Error;
+
+    fn try_from(file: ClassFile) -> Result<Self> {
+        let name = file.constant_pool.class_name(file.this_class)?;
+        let origin = Arc::new(Origin {
+            reader: PoolReader::new(file.constant_pool, file.attributes.clone()),
+            version: file.version,
+            name: name.clone(),
+            this_class: file.this_class,
+            super_class: file.super_class,
+            interfaces: file.interfaces.into(),
+        });
+        let pool = origin.reader.pool();
+        let read = || {
+            let mut class = Self {
+                origin: Some(Arc::clone(&origin)),
+                version: file.version,
+                flags: file.flags,
+                name,
+                superclass: file.super_class.non_zero().map(|index| pool.class_name(index)).transpose()?,
+                interfaces: origin.interfaces.iter().map(|&index| pool.class_name(index)).collect::<Result<_, _>>()?,
+                fields: Vec::with_capacity(file.fields.len()),
+                methods: Vec::with_capacity(file.methods.len()),
+                attributes: Attributes::stored(file.attributes, &origin, Location::Class),
+            };
+            for (field, position) in file.fields.into_iter().zip(0..u16::MAX) {
+                class.fields.push(Field::read(field, position, &origin)?);
+            }
+            for (method, position) in file.methods.into_iter().zip(0..u16::MAX) {
+                class.methods.push(Method::read(method, position, &origin)?);
+            }
+            Ok(class)
+        };
+        read().map_err(|error: Error| error.in_class(&origin.name))
+    }
+}

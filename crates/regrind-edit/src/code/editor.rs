@@ -1,0 +1,218 @@
+//! Changing a body.
+
+use std::ops::Deref;
+
+use regrind_codec::flags::MethodFlags;
+use regrind_codec::index::Slot;
+use regrind_codec::{ClassName, JavaStr, Kind, MethodDescriptor, Type};
+
+use super::edits::Cursor;
+use super::{GapKey, Side};
+use crate::attribute::Attributes;
+use crate::method::Header;
+use crate::select::Named;
+use crate::{Anchor, Code, Error, ErrorKind, Flow, Frame, Inserted, InsnId, Insns, Label, Local, Result, TryCatch};
+
+/// Changes the [`Code`] of a method, and reads it through `Deref`.
+///
+/// # Where code lands
+/// Jumps, try ranges, lines and variables refer to labels, so code that is inserted
+/// - **before an instruction** belongs to it: jumps to the instruction run the new code first, and it
+///   is in the same try ranges and on the same line;
+/// - **after an instruction** belongs to that one: jumps to the next instruction skip the new code;
+/// - **at the start** runs once, outside every try range, even if a loop goes back to the first
+///   instruction;
+/// - **before or after a label** is on exactly that side of it.
+///
+/// # Errors
+/// An edit fails, and changes nothing, if a handle or a label is not of this body, or if the snippet
+/// has a mistake. Whether the instructions fit together is found out when the class is written.
+///
+/// ```
+/// # use regrind_codec::{Opcode, Type, flags::MethodFlags};
+/// # use regrind_edit::{Insns, Method};
+/// # let mut method = Method::parse(MethodFlags::STATIC, "run()V")?.with_code(Insns::new().return_())?;
+/// let mut code = method.code_mut()?.unwrap();
+/// let start = code.new_local(Type::LONG);
+/// code.insert_at_start(Insns::new().invokestatic("java/lang/System.nanoTime()J").store(start))?;
+/// for (insn, opcode) in code.opcodes() {
+///     if opcode.is_return() {
+///         code.insert_before(insn, Insns::new().load(start).invokestatic("app/Timer.log(J)V"))?;
+///     }
+/// }
+/// assert_eq!(code.insns()?.len(), 5);
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct CodeEditor<'a> {
+    code: &'a mut Code,
+    header: &'a Header,
+}
+
+impl<'a> CodeEditor<'a> {
+    pub(crate) fn new(code: &'a mut Code, header: &'a Header) -> Self {
+        Self { code, header }
+    }
+
+    /// The name of the method.
+    pub fn method_name(&self) -> &'a JavaStr {
+        &self.header.name
+    }
+
+    /// The descriptor of the method.
+    pub fn method_descriptor(&self) -> &'a MethodDescriptor {
+        &self.header.descriptor
+    }
+
+    /// The flags of the method.
+    pub fn method_flags(&self) -> MethodFlags {
+        self.header.flags
+    }
+
+    /// Inserts code before all else.
+    pub fn insert_at_start(&mut self, insns: impl Into<Insns>) -> Result<Inserted> {
+        self.insert(Ok(self.code.edits.start_of(GapKey { offset: 0, side: Side::Before })), insns.into())
+    }
+
+    /// Inserts code behind all else.
+    pub fn append(&mut self, insns: impl Into<Insns>) -> Result<Inserted> {
+        let offset = self.code.stored.as_ref().map_or(0, |stored| stored.end());
+        self.insert(Ok(self.code.edits.end_of(GapKey { offset, side: Side::After })), insns.into())
+    }
+
+    /// Inserts code directly before an instruction or a label.
+    pub fn insert_before(&mut self, anchor: impl Into<Anchor>, insns: impl Into<Insns>) -> Result<Inserted> {
+        self.insert(self.code.cursor(anchor.into(), Side::Before), insns.into())
+    }
+
+    /// Inserts code directly after an instruction or a label.
+    pub fn insert_after(&mut self, anchor: impl Into<Anchor>, insns: impl Into<Insns>) -> Result<Inserted> {
+        self.insert(self.code.cursor(anchor.into(), Side::After), insns.into())
+    }
+
+    /// Puts code in the place of an instruction.
+    pub fn replace(&mut self, insn: impl Into<InsnId>, insns: impl Into<Insns>) -> Result<Inserted> {
+        let insn = insn.into();
+        let cursor = self.code.check(insn).and_then(|()| self.code.cursor(insn.into(), Side::Before));
+        let inserted = self.insert(cursor, insns.into())?;
+        self.remove(insn).map(|()| inserted)
+    }
+
+    /// Removes an instruction. The labels around it stay, and code can still be inserted beside it.
+    pub fn remove(&mut self, insn: impl Into<InsnId>) -> Result<()> {
+        self.code.remove(insn.into()).map_err(|error| self.locate(error))
+    }
+
+    /// A label of this body, which one snippet is to bind and any may refer to.
+    pub fn new_label(&mut self) -> Label {
+        // With billions of labels the body cannot be written, and neither can an unbound one.
+        self.code.new_label().unwrap_or_else(|_| Label::new())
+    }
+
+    /// A new label directly before an instruction or a label.
+    pub fn label_before(&mut self, anchor: impl Into<Anchor>) -> Result<Label> {
+        let label = self.new_label();
+        self.insert_before(anchor, Insns::new().label(label)).map(|_| label)
+    }
+
+    /// A new label directly after an instruction or a label.
+    pub fn label_after(&mut self, anchor: impl Into<Anchor>) -> Result<Label> {
+        let label = self.new_label();
+        self.insert_after(anchor, Insns::new().label(label)).map(|_| label)
+    }
+
+    /// A local that nothing else uses, [declared](Self::declare_local) to be of `descriptor`. If the
+    /// method has none left, the class fails to be written.
+    pub fn new_local(&mut self, descriptor: Type) -> Local {
+        let stored = self.code.stored.as_ref().map_or(0, |stored| stored.raw.max_locals.into());
+        let first = self.code.locals.max(stored).max(self.header.argument_slots());
+        let local = Local { slot: Slot(first.try_into().unwrap_or(u16::MAX)), kind: descriptor.kind() };
+        self.code.locals = first + usize::from(local.kind.slots());
+        if let Some(class) = descriptor.class_name() {
+            self.declare_local(local, class);
+        }
+        local
+    }
+
+    /// The local that holds `this` on entry, unless the method is static.
+    pub fn this(&self) -> Option<Local> {
+        (!self.header.is_static()).then_some(Local { slot: Slot(0), kind: Kind::Reference })
+    }
+
+    /// The locals that hold the arguments on entry, without `this`. The method may overwrite them.
+    pub fn parameters(&self) -> Vec<Local> {
+        let mut next = u16::from(!self.header.is_static());
+        let local = |parameter: Type| {
+            let (slot, kind) = (Slot(next), parameter.kind());
+            next = next.saturating_add(kind.slots());
+            Local { slot, kind }
+        };
+        self.header.descriptor.parameters().map(local).collect()
+    }
+
+    /// Says what type a local has where two classes meet in it, so that no hierarchy is needed.
+    pub fn declare_local(&mut self, local: impl Into<Slot>, class: impl Into<ClassName>) {
+        self.code.declared_locals.insert(local.into(), class.into());
+    }
+
+    /// Says what types the locals and the stack have at `label`. They stand unless the code or the
+    /// hierarchy proves them wrong.
+    pub fn declare_frame(&mut self, label: Label, frame: Frame) {
+        self.code.declared_frames.insert(label, frame);
+    }
+
+    /// The try ranges, to change. The first that fits an exception wins.
+    pub fn try_catches_mut(&mut self) -> Result<&mut Vec<TryCatch>> {
+        if self.code.try_catches.is_none() || !self.code.inner_try_catches.is_empty() {
+            self.code.try_catches = Some(self.code.try_catches()?);
+            self.code.inner_try_catches.clear();
+        }
+        Ok(self.code.try_catches.get_or_insert_default())
+    }
+
+    /// The debug tables and the type annotations, to change. They follow every edit on their own.
+    pub fn attributes_mut(&mut self) -> &mut Attributes {
+        &mut self.code.attributes
+    }
+
+    /// Follows the data through the code as it is now. No other class needs to be known.
+    ///
+    /// # Errors
+    /// If the instructions do not fit together.
+    pub fn flow(&self) -> Result<Flow> {
+        Flow::of(self.code, self.header).map_err(|error| self.locate(error))
+    }
+
+    /// An error of this kind that names the method and, if one is given, the instruction.
+    pub fn error(&self, kind: impl Into<ErrorKind>, insn: Option<InsnId>) -> Error {
+        let error = Error::from(kind.into());
+        self.locate(match insn {
+            Some(insn) if insn.owner == self.code.owner => self.code.blame(insn.spot, error),
+            _ => error,
+        })
+    }
+
+    pub(crate) fn decode_all(&mut self) -> Result<()> {
+        self.code.attributes.decode_all();
+        self.code.is_decoded = true;
+        self.try_catches_mut().map(drop)
+    }
+
+    #[inline]
+    fn insert(&mut self, cursor: Result<Cursor>, snippet: Insns) -> Result<Inserted> {
+        cursor.and_then(|cursor| self.code.splice(cursor, snippet)).map_err(|error| self.locate(error))
+    }
+
+    #[cold]
+    fn locate(&self, error: Error) -> Error {
+        self.code.locate(error.in_member(self.header.key()))
+    }
+}
+
+impl Deref for CodeEditor<'_> {
+    type Target = Code;
+
+    fn deref(&self) -> &Code {
+        self.code
+    }
+}

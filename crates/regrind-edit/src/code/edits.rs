@@ -1,0 +1,197 @@
+//! The edits to a sequence of instructions, kept beside the stored bytes that they leave alone.
+//!
+//! Each stored instruction has a label, and a gap on either side of that label:
+//!
+//! ```text
+//! gap  label 0  gap  instruction 0  gap  label 3  gap  instruction 3  ...  gap  end label  gap
+//! ```
+//!
+//! A gap holds a linked list of nodes, so an edit takes the same time wherever it is.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::StoredCode;
+use crate::{ErrorKind, Insn, Result};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Edits {
+    gaps: BTreeMap<GapKey, Gap>,
+    nodes: Vec<Node>,
+    has_insertions: bool,
+    has_removals: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct GapKey {
+    pub(crate) offset: u16,
+    pub(crate) side: Side,
+}
+
+/// The side of its label that a gap is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Side {
+    Before,
+    After,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Gap {
+    first: Option<u32>,
+    last: Option<u32>,
+    /// Whether the stored instruction that follows directly has been removed.
+    removes: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) content: Content,
+    /// `None` for a label that has not been bound yet.
+    gap: Option<GapKey>,
+    previous: Option<u32>,
+    next: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Content {
+    Label,
+    Insn(Insn),
+    /// An instruction that was here, and beside which code can still be inserted.
+    Removed,
+}
+
+/// Where the next node goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor {
+    gap: GapKey,
+    behind: Option<u32>,
+}
+
+/// A stretch of the edited sequence.
+pub(crate) enum Piece<'a> {
+    /// The label at this stored offset.
+    Label(u16),
+    /// Stored instructions, with the labels between them.
+    Stored(Range<u16>),
+    Node(u32, &'a Content),
+}
+
+impl Edits {
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.has_insertions && !self.has_removals
+    }
+
+    pub(crate) fn has_removals(&self) -> bool {
+        self.has_removals
+    }
+
+    pub(crate) fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(crate) fn content(&self, node: u32) -> Option<&Content> {
+        self.nodes.get(node as usize).map(|node| &node.content)
+    }
+
+    pub(crate) fn is_bound(&self, node: u32) -> bool {
+        self.nodes.get(node as usize).is_some_and(|node| node.gap.is_some())
+    }
+
+    pub(crate) fn is_removed(&self, offset: u16) -> bool {
+        self.gaps.get(&GapKey { offset, side: Side::After }).is_some_and(|gap| gap.removes)
+    }
+
+    /// The number of the next node, if there is room for `count` more.
+    pub(crate) fn reserve(&mut self, count: usize) -> Result<u32> {
+        let size = self.nodes.len() + count;
+        let first =
+            u32::try_from(size).and(u32::try_from(self.nodes.len())).map_err(|_| ErrorKind::CodeTooLarge { size })?;
+        self.nodes.reserve(count);
+        Ok(first)
+    }
+
+    /// Adds a node that is not yet part of the sequence.
+    pub(crate) fn add(&mut self, content: Content) -> Result<u32> {
+        let number = self.reserve(1)?;
+        self.has_insertions |= matches!(content, Content::Insn(_));
+        self.nodes.push(Node { content, gap: None, previous: None, next: None });
+        Ok(number)
+    }
+
+    pub(crate) fn start_of(&self, gap: GapKey) -> Cursor {
+        Cursor { gap, behind: None }
+    }
+
+    pub(crate) fn end_of(&self, gap: GapKey) -> Cursor {
+        Cursor { gap, behind: self.gaps.get(&gap).and_then(|gap| gap.last) }
+    }
+
+    pub(crate) fn beside(&self, node: u32, side: Side) -> Option<Cursor> {
+        let Node { gap, previous, .. } = *self.nodes.get(node as usize)?;
+        Some(Cursor { gap: gap?, behind: if side == Side::Before { previous } else { Some(node) } })
+    }
+
+    /// Makes `nodes` part of the sequence, in this order.
+    pub(crate) fn link(&mut self, cursor: Cursor, nodes: impl IntoIterator<Item = u32>) {
+        let gap = self.gaps.entry(cursor.gap).or_default();
+        let mut previous = cursor.behind;
+        let next = previous.map_or(gap.first, |node| self.nodes[node as usize].next);
+        for number in nodes {
+            let node = &mut self.nodes[number as usize];
+            (node.gap, node.previous, node.next) = (Some(cursor.gap), previous, next);
+            *previous.map_or(&mut gap.first, |node| &mut self.nodes[node as usize].next) = Some(number);
+            previous = Some(number);
+        }
+        *next.map_or(&mut gap.last, |node| &mut self.nodes[node as usize].previous) = previous;
+    }
+
+    pub(crate) fn remove_stored(&mut self, offset: u16) {
+        self.gaps.entry(GapKey { offset, side: Side::After }).or_default().removes = true;
+        self.has_removals = true;
+    }
+
+    pub(crate) fn remove_node(&mut self, node: u32) {
+        self.nodes[node as usize].content = Content::Removed;
+    }
+
+    /// The instructions in each gap.
+    pub(crate) fn insertions(&self) -> impl Iterator<Item = (GapKey, impl Iterator<Item = &Insn>)> {
+        let insn = |(_, content)| if let &Content::Insn(ref insn) = content { Some(insn) } else { None };
+        self.gaps.iter().map(move |(key, gap)| (*key, self.nodes_in(gap).filter_map(insn)))
+    }
+
+    fn nodes_in(&self, gap: &Gap) -> impl Iterator<Item = (u32, &Content)> {
+        let numbers = std::iter::successors(gap.first, |&node| self.nodes[node as usize].next);
+        numbers.map(|node| (node, &self.nodes[node as usize].content))
+    }
+
+    /// Visits the whole sequence, in order.
+    #[inline]
+    pub(crate) fn visit<'a, E>(
+        &'a self,
+        stored: Option<&StoredCode>,
+        mut visit: impl FnMut(Piece<'a>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let end = stored.map_or(0, StoredCode::end);
+        let mut gaps = self.gaps.iter().peekable();
+        let mut offset = 0;
+        loop {
+            let mut is_removed = false;
+            for side in [Side::Before, Side::After] {
+                if side == Side::After {
+                    visit(Piece::Label(offset))?;
+                }
+                if let Some((_, gap)) = gaps.next_if(|(key, _)| **key == GapKey { offset, side }) {
+                    self.nodes_in(gap).try_for_each(|(node, content)| visit(Piece::Node(node, content)))?;
+                    is_removed = gap.removes;
+                }
+            }
+            let Some(stored) = stored.filter(|_| offset < end) else { return Ok(()) };
+            let next = if is_removed { stored.next(offset) } else { gaps.peek().map_or(end, |(key, _)| key.offset) };
+            if !is_removed {
+                visit(Piece::Stored(offset..next))?;
+            }
+            offset = next;
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What data flow tells about a body.
+
+use foldhash::HashMap;
+use regrind_codec::ClassName;
+
+use crate::flow::{Analyzer, Graph, Signature, Step, Subject, Ty, Value};
+use crate::method::Header;
+use crate::write::{Handlers, encode_alone};
+use crate::{Code, InsnId, NoHierarchy, Result};
+
+/// What holds before each instruction on every path to it, from [`CodeEditor::flow`](crate::CodeEditor::flow).
+///
+/// It describes the code as it was then, and knows nothing of instructions inserted later.
+#[derive(Clone, Debug)]
+pub struct Flow {
+    before: HashMap<InsnId, Before>,
+    constructor_calls: Vec<InsnId>,
+    creations: HashMap<InsnId, InsnId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Before {
+    stack_slots: usize,
+    is_this_initialized: bool,
+}
+
+impl Flow {
+    pub(super) fn of(code: &Code, header: &Header) -> Result<Self> {
+        let (encoded, mut pool) = encode_alone(code)?;
+        encoded.check_len()?;
+        let handlers = Handlers::of(code, &encoded.placement, &mut pool)?;
+        let mut seen = vec![None; encoded.bytes.len()];
+        let mut analyzer = Analyzer::new(&NoHierarchy);
+        // Which class `this` is of makes no difference here, unless it is `Object`.
+        let owner = code.stored.as_ref().map_or(ClassName::STRING, |stored| stored.origin.name.clone());
+        let signature = Signature::of(header, &owner, &mut analyzer.types);
+        let subject =
+            Subject { code: &encoded.bytes, handlers: &handlers.entries, pool: pool.pool(), signature: &signature };
+        let mut observe = |offset: usize, step: Step| {
+            let before = Before { stack_slots: step.stack_slots, is_this_initialized: !step.is_this_uninitialized };
+            seen[offset] = Some((before, step.initialized));
+        };
+        Graph::new(subject, std::iter::empty())
+            .and_then(|graph| analyzer.solve_kinds(subject, &graph, Some(&mut observe)))
+            .map_err(|failure| encoded.blame(code, failure))?;
+
+        let placed = encoded.placement.insns(code);
+        let mut flow =
+            Self { before: HashMap::default(), constructor_calls: Vec::new(), creations: HashMap::default() };
+        for &(offset, id) in &placed {
+            let Some((before, initialized)) = seen[offset] else { continue };
+            flow.before.insert(id, before);
+            match initialized.map(Ty::value) {
+                Some(Value::UninitializedThis) => flow.constructor_calls.push(id),
+                Some(Value::Uninitialized(new)) => {
+                    let found = placed.binary_search_by_key(&new.into(), |&(offset, _)| offset);
+                    flow.creations.extend(found.map(|at| (id, placed[at].1)));
+                }
+                _ => {}
+            }
+        }
+        Ok(flow)
+    }
+
+    /// Whether any path leads to the instruction.
+    pub fn is_reachable(&self, insn: InsnId) -> bool {
+        self.before.contains_key(&insn)
+    }
+
+    /// How many slots the stack holds before the instruction, if that is reachable.
+    pub fn stack_slots(&self, insn: InsnId) -> Option<usize> {
+        self.before.get(&insn).map(|before| before.stack_slots)
+    }
+
+    /// Whether the instruction is reachable, and if this is a constructor, only after its call of
+    /// `this(...)` or `super(...)`.
+    pub fn is_this_initialized(&self, insn: InsnId) -> bool {
+        self.before.get(&insn).is_some_and(|before| before.is_this_initialized)
+    }
+
+    /// A constructor's calls of `this(...)` or `super(...)`, in order. Each path takes one of them.
+    pub fn constructor_calls(&self) -> &[InsnId] {
+        &self.constructor_calls
+    }
+
+    /// The `new` whose object an `invokespecial` initializes.
+    pub fn creation_of(&self, call: InsnId) -> Option<InsnId> {
+        self.creations.get(&call).copied()
+    }
+}

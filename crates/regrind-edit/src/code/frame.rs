@@ -1,0 +1,104 @@
+//! Frames in symbolic form.
+
+use regrind_codec::attribute::{AttributeKind, StackMapTable};
+use regrind_codec::{ClassName, Kind, Type};
+
+use super::StoredCode;
+use crate::flow::{Frames, Operands, Signature, Ty, Types, Value};
+use crate::{Code, InsnId, Label, NoHierarchy, Result};
+
+/// The types of the locals and the stack at a label. A `Long` or `Double` is listed once, and stands
+/// for both of its slots.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Frame {
+    /// The locals from slot 0 on. Those that are left out hold nothing usable.
+    pub locals: Vec<FrameType>,
+    /// The stack, top last.
+    pub stack: Vec<FrameType>,
+}
+
+/// The type of a local or a stack entry, as the verifier sees it (JVMS 4.10.1.2).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FrameType {
+    /// Nothing usable.
+    Top,
+    /// An `int`, or a narrower integer.
+    Int,
+    /// A `float`.
+    Float,
+    /// A `long`.
+    Long,
+    /// A `double`.
+    Double,
+    /// `null`.
+    Null,
+    /// An object or an array of this type.
+    Object(ClassName),
+    /// `this`, before a constructor was called on it.
+    UninitializedThis,
+    /// What this `new` created, before a constructor was called on it.
+    Uninitialized(InsnId),
+}
+
+impl From<&Type> for FrameType {
+    fn from(descriptor: &Type) -> Self {
+        match descriptor.kind() {
+            Kind::Int => Self::Int,
+            Kind::Long => Self::Long,
+            Kind::Float => Self::Float,
+            Kind::Double => Self::Double,
+            Kind::Reference => descriptor.class_name().map_or(Self::Top, Self::Object),
+        }
+    }
+}
+
+impl StoredCode {
+    /// The stored frames, unless there are none or a JVM ignores them.
+    pub(crate) fn stack_map(&self) -> Result<Option<StackMapTable>> {
+        let kind = AttributeKind::StackMapTable;
+        let mut attributes = self.raw.attributes.iter().filter(|_| Some(self.origin.version) >= kind.since());
+        let table = attributes.find(|raw| raw.kind(self.origin.reader.pool()) == Some(kind));
+        Ok(table.map(|raw| raw.decode_as()).transpose()?)
+    }
+}
+
+impl Code {
+    /// The frames that the code was parsed with, in order. Edits do not show in them.
+    ///
+    /// # Errors
+    /// If they are malformed.
+    pub fn stored_frames(&self) -> Result<Vec<(Label, Frame)>> {
+        let Some(stored) = &self.stored else { return Ok(Vec::new()) };
+        let read = || {
+            let Some(table) = stored.stack_map()? else { return Ok(Vec::new()) };
+            let (mut types, mut operands) = (Types::new(&NoHierarchy), Operands::default());
+            let signature = Signature::of(&stored.header, &stored.origin.name, &mut types);
+            let frames = Frames::expand(&table, &signature, stored.origin.reader.pool(), &mut operands, &mut types)?;
+            let symbolic =
+                |slots: &[Ty]| Ty::entries(slots).map(|ty| symbolic(ty, &types, stored)).collect::<Result<_>>();
+            let frame = |frame: crate::flow::FrameRef<'_>| {
+                Ok((
+                    stored.label(frame.offset)?,
+                    Frame { locals: symbolic(frame.locals)?, stack: symbolic(frame.stack)? },
+                ))
+            };
+            frames.iter().map(frame).collect()
+        };
+        read().map_err(|error| self.locate(error))
+    }
+}
+
+fn symbolic(ty: Ty, types: &Types<'_>, code: &StoredCode) -> Result<FrameType> {
+    Ok(match ty.value() {
+        Value::Top | Value::SecondHalf | Value::ReturnAddress => FrameType::Top,
+        Value::Int => FrameType::Int,
+        Value::Float => FrameType::Float,
+        Value::Long => FrameType::Long,
+        Value::Double => FrameType::Double,
+        Value::Null => FrameType::Null,
+        Value::UninitializedThis => FrameType::UninitializedThis,
+        Value::Uninitialized(offset) => FrameType::Uninitialized(code.insn_id(offset.into())?),
+        Value::Object => FrameType::Object(types.name(ty).clone()),
+    })
+}

@@ -1,0 +1,118 @@
+//! Names for the places in a body, which stay valid across edits.
+
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use regrind_codec::Kind;
+use regrind_codec::index::Slot;
+
+/// Tells the handles of one body from those of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Owner(usize);
+
+impl Owner {
+    const FRESH: usize = 1 << (usize::BITS - 1);
+
+    /// That of the stored code in `bytes`, however often it is opened.
+    pub(crate) fn of(bytes: &[u8]) -> Self {
+        Self(bytes.as_ptr().addr() & !Self::FRESH)
+    }
+
+    pub(crate) fn fresh() -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed) | Self::FRESH)
+    }
+}
+
+/// Where in its body a handle points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Spot {
+    /// At this offset of the stored code.
+    Stored(u16),
+    /// At the node of this number, which was added since.
+    Added(u32),
+}
+
+/// A place between instructions, for jumps, try ranges and debug tables to refer to.
+///
+/// A label that a snippet binds is made afresh each time the snippet is inserted. For one that
+/// several snippets share, call [`CodeEditor::new_label`](crate::CodeEditor::new_label).
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label {
+    pub(crate) owner: Owner,
+    pub(crate) spot: Spot,
+}
+
+impl Label {
+    /// A label for use within one snippet.
+    #[allow(clippy::new_without_default, reason = "each one differs from all others")]
+    pub fn new() -> Self {
+        Self { owner: Owner::fresh(), spot: Spot::Added(0) }
+    }
+}
+
+/// Shows a stored label by its original offset, as in `L12`.
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.spot {
+            Spot::Stored(offset) => write!(f, "L{offset}"),
+            Spot::Added(number) => write!(f, "N{number}"),
+        }
+    }
+}
+
+impl fmt::Debug for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// The handle of an instruction in a body. It stays valid whatever else is inserted or removed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InsnId {
+    pub(crate) owner: Owner,
+    pub(crate) spot: Spot,
+}
+
+impl fmt::Debug for InsnId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("InsnId").field(&self.spot).finish()
+    }
+}
+
+/// An instruction or a label, beside which code can be inserted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Anchor {
+    /// An instruction.
+    Insn(InsnId),
+    /// A label.
+    Label(Label),
+}
+
+impl From<InsnId> for Anchor {
+    fn from(insn: InsnId) -> Self {
+        Self::Insn(insn)
+    }
+}
+
+impl From<Label> for Anchor {
+    fn from(label: Label) -> Self {
+        Self::Label(label)
+    }
+}
+
+/// A local variable whose kind is known, so that [`Insns::load`](crate::Insns::load) and
+/// [`Insns::store`](crate::Insns::store) can pick the instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Local {
+    /// Its number.
+    pub slot: Slot,
+    /// The kind of its values.
+    pub kind: Kind,
+}
+
+impl From<Local> for Slot {
+    fn from(local: Local) -> Self {
+        local.slot
+    }
+}

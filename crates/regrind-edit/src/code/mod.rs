@@ -1,0 +1,261 @@
+//! A method's body.
+
+mod editor;
+mod edits;
+mod flow;
+mod frame;
+mod handle;
+mod insn;
+mod snippet;
+mod splice;
+mod stored;
+mod try_catch;
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::fmt;
+use std::sync::Arc;
+
+use regrind_codec::attribute::RawAttribute;
+use regrind_codec::index::{CodeOffset, Slot};
+use regrind_codec::{ClassName, Opcode};
+
+pub use editor::CodeEditor;
+pub(crate) use edits::{Content, Edits, GapKey, Piece, Side};
+pub use flow::Flow;
+pub use frame::{Frame, FrameType};
+pub use handle::{Anchor, InsnId, Label, Local};
+pub(crate) use handle::{Owner, Spot};
+pub use insn::{Insn, LookupSwitch, TableSwitch};
+pub use snippet::Insns;
+pub use splice::Inserted;
+pub(crate) use stored::{StoredCode, bad_offset};
+pub use try_catch::{TryCatch, TryCatchId};
+
+use crate::attribute::Attributes;
+use crate::method::Header;
+use crate::origin::Origin;
+use crate::select::Named;
+use crate::{Error, ErrorKind, InsnPlace, Result};
+
+/// A method's body: instructions, labels, try ranges and debug tables. A [`CodeEditor`] changes it.
+///
+/// An instruction is decoded when it is asked for, which fails if its constant is malformed.
+#[derive(Clone)]
+pub struct Code {
+    pub(crate) owner: Owner,
+    pub(crate) stored: Option<Arc<StoredCode>>,
+    pub(crate) edits: Edits,
+    /// `None` while they are the stored ones.
+    pub(crate) try_catches: Option<Vec<TryCatch>>,
+    /// Those of snippets, which go before the others, the last one first.
+    pub(crate) inner_try_catches: Vec<TryCatch>,
+    pub(crate) attributes: Attributes,
+    /// How many locals the edits use.
+    pub(crate) locals: usize,
+    pub(crate) declared_locals: BTreeMap<Slot, ClassName>,
+    pub(crate) declared_frames: BTreeMap<Label, Frame>,
+    /// Whether even the instructions that were not edited are to be encoded afresh.
+    pub(crate) is_decoded: bool,
+}
+
+/// An element of a body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Item {
+    /// A label.
+    Label(Label),
+    /// An instruction, with its handle.
+    Insn(InsnId, Insn),
+}
+
+impl Code {
+    /// A body without instructions.
+    pub fn new() -> Self {
+        Self::of(Owner::fresh(), None, Attributes::new())
+    }
+
+    fn of(owner: Owner, stored: Option<Arc<StoredCode>>, attributes: Attributes) -> Self {
+        Self {
+            owner,
+            stored,
+            edits: Edits::default(),
+            try_catches: None,
+            inner_try_catches: Vec::new(),
+            attributes,
+            locals: 0,
+            declared_locals: BTreeMap::new(),
+            declared_frames: BTreeMap::new(),
+            is_decoded: false,
+        }
+    }
+
+    pub(crate) fn open(attribute: RawAttribute<'_>, origin: &Arc<Origin>, header: &Header) -> Result<Self> {
+        let stored = Arc::new(StoredCode::open(attribute, origin, header)?);
+        Ok(Self::of(stored.owner(), Some(Arc::clone(&stored)), Attributes::of_code(stored)))
+    }
+
+    /// The instructions with their handles, in order.
+    pub fn insns(&self) -> Result<Vec<(InsnId, Insn)>> {
+        self.opcodes().into_iter().map(|(id, _)| Ok((id, self.decode(id)?))).collect()
+    }
+
+    /// The handles and the opcodes of the instructions, in order. No operand is decoded, so this is
+    /// the quick way to search. Opcodes are in their [general](Opcode::general) width.
+    pub fn opcodes(&self) -> Vec<(InsnId, Opcode)> {
+        let mut opcodes = Vec::new();
+        self.visit(|spot, opcode| opcodes.extend(opcode.map(|opcode| (InsnId { owner: self.owner, spot }, opcode))));
+        opcodes
+    }
+
+    /// The instructions and the labels, in order. There is a label before each instruction that was
+    /// parsed, and behind the last, whether or not anything refers to it.
+    pub fn items(&self) -> Result<Vec<Item>> {
+        let (owner, mut items) = (self.owner, Vec::new());
+        self.visit(|spot, opcode| {
+            let id = InsnId { owner, spot };
+            items.push(opcode.map_or(Ok(Item::Label(Label { owner, spot })), |_| Ok(Item::Insn(id, self.decode(id)?))));
+        });
+        items.into_iter().collect()
+    }
+
+    /// The instruction with this handle.
+    ///
+    /// # Errors
+    /// If it is from another body, or has been removed.
+    pub fn insn(&self, id: InsnId) -> Result<Insn> {
+        self.check(id).and_then(|()| self.decode(id))
+    }
+
+    /// The offset that the instruction had in the class that was parsed, as `javap` shows it.
+    pub fn stored_offset(&self, id: InsnId) -> Option<CodeOffset> {
+        match id.spot {
+            Spot::Stored(offset) if id.owner == self.owner => Some(CodeOffset(offset)),
+            _ => None,
+        }
+    }
+
+    /// The try ranges, in the order in which they are tried.
+    ///
+    /// # Errors
+    /// If the class that one catches is malformed.
+    pub fn try_catches(&self) -> Result<Vec<TryCatch>> {
+        let outer = match (&self.try_catches, &self.stored) {
+            (None, Some(stored)) => stored.try_catches().map_err(|error| self.locate(error))?,
+            (own, _) => own.clone().unwrap_or_default(),
+        };
+        Ok(self.inner_try_catches.iter().rev().cloned().chain(outer).collect())
+    }
+
+    /// The debug tables, the type annotations and any unknown attributes.
+    pub fn attributes(&self) -> &Attributes {
+        &self.attributes
+    }
+
+    /// Whether it differs from what was parsed.
+    pub fn is_edited(&self) -> bool {
+        self.stored.is_none()
+            || !self.edits.is_empty()
+            || self.is_decoded
+            || self.attributes.is_changed()
+            || !self.declared_frames.is_empty()
+            || self.has_other_try_catches()
+    }
+
+    /// How many bytes the instructions take, even if that is more than a method can have. Constants
+    /// that other edits add to the class can yet turn an inserted `ldc` into the longer `ldc_w`.
+    ///
+    /// # Errors
+    /// If a label is not bound, or the pool has no room.
+    pub fn encoded_len(&self) -> Result<usize> {
+        crate::write::encode_alone(self).map(|(encoded, _)| encoded.bytes.len()).map_err(|error| self.locate(error))
+    }
+
+    pub(crate) fn has_other_try_catches(&self) -> bool {
+        let stored = || self.stored.as_ref().and_then(|stored| stored.try_catches().ok()).unwrap_or_default();
+        !self.inner_try_catches.is_empty() || self.try_catches.as_ref().is_some_and(|own| *own != stored())
+    }
+
+    /// Visits each label, and each instruction with its opcode.
+    fn visit(&self, mut visit: impl FnMut(Spot, Option<Opcode>)) {
+        let Ok(()) = self.edits.visit::<Infallible>(self.stored.as_deref(), |piece| {
+            match (piece, &self.stored) {
+                (Piece::Label(offset), Some(_)) => visit(Spot::Stored(offset), None),
+                (Piece::Stored(range), Some(stored)) => {
+                    let mut offset = range.start;
+                    while offset < range.end {
+                        if offset > range.start {
+                            visit(Spot::Stored(offset), None);
+                        }
+                        visit(Spot::Stored(offset), stored.encoded(offset).ok().map(|insn| insn.opcode().general()));
+                        offset = stored.next(offset);
+                    }
+                }
+                (Piece::Node(node, Content::Label), _) => visit(Spot::Added(node), None),
+                (Piece::Node(node, Content::Insn(insn)), _) => visit(Spot::Added(node), Some(insn.opcode())),
+                _ => {}
+            }
+            Ok(())
+        });
+    }
+
+    /// Checks that `id` is an instruction that this body still has.
+    fn check(&self, id: InsnId) -> Result<()> {
+        let kind = match id.spot {
+            _ if id.owner != self.owner => ErrorKind::ForeignHandle,
+            Spot::Stored(offset) if self.edits.is_removed(offset) => ErrorKind::RemovedInsn,
+            Spot::Stored(offset) if self.stored.as_ref().is_some_and(|code| code.insn_id(offset.into()).is_ok()) => {
+                return Ok(());
+            }
+            Spot::Stored(_) => ErrorKind::ForeignHandle,
+            Spot::Added(node) => match self.edits.content(node) {
+                Some(Content::Insn(_)) => return Ok(()),
+                Some(Content::Removed) => ErrorKind::RemovedInsn,
+                Some(Content::Label) | None => ErrorKind::ForeignHandle,
+            },
+        };
+        Err(kind.into())
+    }
+
+    fn decode(&self, id: InsnId) -> Result<Insn> {
+        match (id.spot, &self.stored) {
+            (Spot::Stored(offset), Some(stored)) => stored.insn(offset).map_err(|error| self.locate(error)),
+            (Spot::Stored(_), None) => Err(ErrorKind::ForeignHandle.into()),
+            (Spot::Added(node), _) => match self.edits.content(node) {
+                Some(Content::Insn(insn)) => Ok(insn.clone()),
+                _ => Err(ErrorKind::RemovedInsn.into()),
+            },
+        }
+    }
+
+    /// Names an instruction in `error`.
+    #[cold]
+    pub(crate) fn blame(&self, spot: Spot, error: Error) -> Error {
+        let id = InsnId { owner: self.owner, spot };
+        let text = self.decode(id).map_or_else(|_| "?".into(), |insn| insn.to_string());
+        error.at(InsnPlace { id: Some(id), text, offset: self.stored_offset(id) })
+    }
+
+    /// Names the method that the code was parsed from in `error`.
+    #[cold]
+    fn locate(&self, error: Error) -> Error {
+        match &self.stored {
+            Some(stored) => error.in_member(stored.header.key()).in_class(&stored.origin.name),
+            None => error,
+        }
+    }
+}
+
+impl Default for Code {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.insns() {
+            Ok(insns) => f.debug_list().entries(insns.iter().map(|(_, insn)| insn.to_string())).finish(),
+            Err(error) => error.fmt(f),
+        }
+    }
+}

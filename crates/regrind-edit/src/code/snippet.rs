@@ -1,0 +1,249 @@
+//! Code as a plain value, to be inserted.
+
+use regrind_codec::index::Slot;
+use regrind_codec::instruction::ArrayType;
+use regrind_codec::{ClassName, Kind, SyntaxError, with_opcode_table};
+use regrind_pool::{CallSite, Constant, FieldRef, MethodRef};
+
+use crate::{Insn, Item, Label, Local, LookupSwitch, TableSwitch, TryCatch};
+
+/// A snippet of code, with a method for each mnemonic. It can be inserted any number of times, in
+/// any body: the labels that it binds are fresh at each use.
+///
+/// Members can be given as text. A mistake in it is reported when the snippet is inserted.
+///
+/// ```
+/// use regrind_edit::{Insns, Label};
+///
+/// let quiet = Label::new();
+/// let greet = Insns::new()
+///     .iload(0)
+///     .ifeq(quiet)
+///     .getstatic("java/lang/System.out:Ljava/io/PrintStream;")
+///     .push("hello")
+///     .invokevirtual("java/io/PrintStream.println(Ljava/lang/String;)V")
+///     .label(quiet);
+/// assert_eq!(greet.insns().count(), 5);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use = "a snippet does nothing until it is inserted"]
+pub struct Insns {
+    pub(super) parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Part {
+    Insn(Insn),
+    Label(Label),
+    Line(u16),
+    TryCatch(Box<TryCatch>),
+    Mistake(SyntaxError),
+}
+
+macro_rules! mnemonics {
+    (
+        plain { $( $_p_byte:literal $p:ident $p_name:ident $_p_pops:tt $_p_pushes:tt; )* }
+        short $_short:tt
+        local { $( $_l_byte:literal $l:ident $l_name:ident $_l_pops:tt $_l_pushes:tt; )* }
+        jump { $( $_j_byte:literal $j:ident $j_name:ident $_j_pops:tt $_j_pushes:tt; )* }
+        field { $( $_f_byte:literal $f:ident $f_name:ident; )* }
+        class { $( $_c_byte:literal $c:ident $c_name:ident $_c_pops:tt $_c_pushes:tt; )* }
+        other $_other:tt
+        variable $_variable:tt
+    ) => {
+        mnemonics! {
+            $( $p_name $p; )*
+            $( $l_name $l(local: impl Into<Slot>); )*
+            $( $j_name $j(target: Label); )*
+            $( $c_name $c(class: impl Into<ClassName>); )*
+            bipush Bipush(value: i8);
+            sipush Sipush(value: i16);
+            ldc Ldc(value: impl Into<Constant>);
+            iinc Iinc(local: impl Into<Slot>, amount: i16);
+            invokedynamic Invokedynamic(site: impl Into<CallSite>);
+            newarray Newarray(element: ArrayType);
+            multianewarray Multianewarray(array: impl Into<ClassName>, dimensions: u8);
+        }
+        mnemonics! {
+            members
+            $( $f_name $f FieldRef; )*
+            invokevirtual Invokevirtual MethodRef;
+            invokespecial Invokespecial MethodRef;
+            invokestatic Invokestatic MethodRef;
+            invokeinterface Invokeinterface MethodRef;
+        }
+    };
+    (members $( $name:ident $variant:ident $member:ident; )*) => {
+        impl Insns {$(
+            #[doc = concat!("Adds [`Insn::", stringify!($variant), "`] of a [`", stringify!($member), "`] or its text.")]
+            pub fn $name(self, member: impl TryInto<$member, Error: Into<SyntaxError>>) -> Self {
+                self.add(member.try_into().map_or_else(|error| Part::Mistake(error.into()), |member| Part::Insn(Insn::$variant(member))))
+            }
+        )*}
+    };
+    ($( $name:ident $variant:ident $(($($operand:ident: $type:ty),*))?; )*) => {
+        impl Insns {$(
+            #[doc = concat!("Adds [`Insn::", stringify!($variant), "`].")]
+            pub fn $name(self $($(, $operand: $type)*)?) -> Self {
+                self.insn(Insn::$variant $(($($operand.into()),*))?)
+            }
+        )*}
+    };
+}
+
+impl Insns {
+    /// An empty snippet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds any instruction.
+    #[inline]
+    pub fn insn(self, insn: Insn) -> Self {
+        self.add(Part::Insn(insn))
+    }
+
+    /// Adds another snippet. The labels that both bind must differ; see [`fresh`](Self::fresh).
+    pub fn then(mut self, more: impl Into<Self>) -> Self {
+        self.parts.append(&mut more.into().parts);
+        self
+    }
+
+    /// A copy with other labels for those that it binds, so that one snippet can hold both.
+    pub fn fresh(&self) -> Self {
+        let mut copy = self.clone();
+        let renamed: foldhash::HashMap<_, _> = self.bound_labels().map(|label| (label, Label::new())).collect();
+        copy.labels_mut().for_each(|label| *label = renamed.get(label).copied().unwrap_or(*label));
+        copy
+    }
+
+    /// Binds a label here.
+    pub fn label(self, label: Label) -> Self {
+        self.add(Part::Label(label))
+    }
+
+    /// Says that the code from here on is this line of the source.
+    pub fn line(self, line: u16) -> Self {
+        self.add(Part::Line(line))
+    }
+
+    /// Adds a try range. A snippet's ranges come before those of the body that it is inserted in, so
+    /// they are tried first.
+    pub fn try_catch(self, try_catch: TryCatch) -> Self {
+        self.add(Part::TryCatch(Box::new(try_catch)))
+    }
+
+    /// Adds the shortest instruction that pushes `value`.
+    pub fn push(self, value: impl Into<Constant>) -> Self {
+        self.insn(Insn::push(value))
+    }
+
+    /// Adds the load that fits `local`.
+    pub fn load(self, local: Local) -> Self {
+        match local.kind {
+            Kind::Int => self.iload(local),
+            Kind::Long => self.lload(local),
+            Kind::Float => self.fload(local),
+            Kind::Double => self.dload(local),
+            Kind::Reference => self.aload(local),
+        }
+    }
+
+    /// Adds the store that fits `local`.
+    pub fn store(self, local: Local) -> Self {
+        match local.kind {
+            Kind::Int => self.istore(local),
+            Kind::Long => self.lstore(local),
+            Kind::Float => self.fstore(local),
+            Kind::Double => self.dstore(local),
+            Kind::Reference => self.astore(local),
+        }
+    }
+
+    /// Adds [`Insn::Tableswitch`].
+    pub fn tableswitch(self, low: i32, targets: impl IntoIterator<Item = Label>, default: Label) -> Self {
+        self.insn(Insn::Tableswitch(Box::new(TableSwitch { low, targets: Vec::from_iter(targets), default })))
+    }
+
+    /// Adds [`Insn::Lookupswitch`].
+    pub fn lookupswitch(self, cases: impl IntoIterator<Item = (i32, Label)>, default: Label) -> Self {
+        self.insn(Insn::Lookupswitch(Box::new(LookupSwitch { cases: Vec::from_iter(cases), default })))
+    }
+
+    /// Its instructions.
+    pub fn insns(&self) -> impl DoubleEndedIterator<Item = &Insn> {
+        self.parts.iter().filter_map(|part| if let Part::Insn(insn) = part { Some(insn) } else { None })
+    }
+
+    /// Whether it has no instructions.
+    pub fn is_empty(&self) -> bool {
+        self.insns().next().is_none()
+    }
+
+    #[inline]
+    fn add(mut self, part: Part) -> Self {
+        self.parts.push(part);
+        self
+    }
+
+    pub(super) fn bound_labels(&self) -> impl Iterator<Item = Label> {
+        self.parts.iter().filter_map(|part| if let Part::Label(label) = part { Some(*label) } else { None })
+    }
+
+    /// Every label that it binds or refers to.
+    pub(super) fn labels_mut(&mut self) -> impl Iterator<Item = &mut Label> {
+        self.parts.iter_mut().flat_map(|part| {
+            let (insn, own) = match part {
+                Part::Insn(insn) => (Some(insn), [None, None, None]),
+                Part::Label(label) => (None, [Some(label), None, None]),
+                Part::TryCatch(range) => {
+                    (None, [Some(&mut range.start), Some(&mut range.end), Some(&mut range.handler)])
+                }
+                Part::Line(_) | Part::Mistake(_) => (None, [None, None, None]),
+            };
+            insn.into_iter().flat_map(Insn::targets_mut).chain(own.into_iter().flatten())
+        })
+    }
+}
+
+with_opcode_table!(mnemonics);
+
+impl From<&Insns> for Insns {
+    fn from(snippet: &Insns) -> Self {
+        snippet.clone()
+    }
+}
+
+impl From<Insn> for Insns {
+    fn from(insn: Insn) -> Self {
+        Self::new().insn(insn)
+    }
+}
+
+impl<const N: usize> From<[Insn; N]> for Insns {
+    fn from(insns: [Insn; N]) -> Self {
+        insns.into_iter().collect()
+    }
+}
+
+impl FromIterator<Insn> for Insns {
+    fn from_iter<I: IntoIterator<Item = Insn>>(insns: I) -> Self {
+        Self { parts: insns.into_iter().map(Part::Insn).collect() }
+    }
+}
+
+impl FromIterator<Item> for Insns {
+    fn from_iter<I: IntoIterator<Item = Item>>(items: I) -> Self {
+        let part = |item| match item {
+            Item::Label(label) => Part::Label(label),
+            Item::Insn(_, insn) => Part::Insn(insn),
+        };
+        Self { parts: items.into_iter().map(part).collect() }
+    }
+}
+
+impl FromIterator<Insns> for Insns {
+    fn from_iter<I: IntoIterator<Item = Insns>>(snippets: I) -> Self {
+        snippets.into_iter().fold(Self::new(), Self::then)
+    }
+}

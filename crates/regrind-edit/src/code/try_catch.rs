@@ -1,0 +1,41 @@
+//! Entries of the exception table.
+
+use regrind_codec::ClassName;
+
+use super::handle::Owner;
+use crate::Label;
+
+/// A range of code, and where the exceptions that it throws go. The first entry that fits wins.
+///
+/// One whose range is empty when the class is written is dropped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TryCatch {
+    /// Where the range starts.
+    pub start: Label,
+    /// Where it ends.
+    pub end: Label,
+    /// Where the handler starts.
+    pub handler: Label,
+    /// What it catches: `None` for everything, as `finally` does.
+    pub catch_type: Option<ClassName>,
+    pub(crate) id: TryCatchId,
+}
+
+/// What a type annotation knows a [`TryCatch`] by, wherever that moves in the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TryCatchId {
+    pub(crate) owner: Owner,
+    pub(crate) position: usize,
+}
+
+impl TryCatch {
+    /// Sends exceptions of `catch_type` from `start..end` to `handler`.
+    pub fn new(start: Label, end: Label, handler: Label, catch_type: Option<ClassName>) -> Self {
+        Self { start, end, handler, catch_type, id: TryCatchId { owner: Owner::fresh(), position: 0 } }
+    }
+
+    /// Its identity, which its clones share.
+    pub fn id(&self) -> TryCatchId {
+        self.id
+    }
+}

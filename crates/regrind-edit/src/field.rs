@@ -1,0 +1,95 @@
+//! A field.
+
+use std::sync::Arc;
+
+use regrind_codec::attribute::Location;
+use regrind_codec::flags::FieldFlags;
+use regrind_codec::{FieldInfo, JavaStr, Type};
+
+use crate::Result;
+use crate::attribute::Attributes;
+use crate::origin::{Origin, StoredMember};
+use crate::select::Named;
+
+/// A field of a [`Class`](crate::Class). A constant's value is its
+/// [`ConstantValue`](crate::attribute::ConstantValue) attribute.
+#[derive(Clone, Debug)]
+pub struct Field {
+    flags: FieldFlags,
+    name: JavaStr,
+    descriptor: Type,
+    attributes: Attributes,
+    pub(crate) stored: Option<StoredMember>,
+}
+
+impl Field {
+    /// A field without attributes.
+    pub fn new(flags: FieldFlags, name: impl Into<JavaStr>, descriptor: Type) -> Self {
+        Self { flags, name: name.into(), descriptor, attributes: Attributes::new(), stored: None }
+    }
+
+    #[inline]
+    pub(crate) fn read(info: FieldInfo, position: u16, origin: &Arc<Origin>) -> Result<Self> {
+        let pool = origin.reader.pool();
+        Ok(Self {
+            flags: info.flags,
+            name: pool.utf8(info.name)?,
+            descriptor: pool.utf8(info.descriptor)?.try_into()?,
+            attributes: Attributes::stored(info.attributes, origin, Location::Field),
+            stored: Some(StoredMember { position, name: info.name, descriptor: info.descriptor }),
+        })
+    }
+
+    /// The flags.
+    pub fn flags(&self) -> FieldFlags {
+        self.flags
+    }
+
+    /// Sets the flags.
+    pub fn set_flags(&mut self, flags: FieldFlags) {
+        self.flags = flags;
+    }
+
+    /// The name.
+    pub fn name(&self) -> &JavaStr {
+        &self.name
+    }
+
+    /// Sets the name. References to the old one stay as they are.
+    pub fn set_name(&mut self, name: impl Into<JavaStr>) {
+        (self.name, self.stored) = (name.into(), None);
+    }
+
+    /// The type.
+    pub fn descriptor(&self) -> &Type {
+        &self.descriptor
+    }
+
+    /// Sets the type. References with the old one stay as they are.
+    pub fn set_descriptor(&mut self, descriptor: Type) {
+        (self.descriptor, self.stored) = (descriptor, None);
+    }
+
+    /// The name and the type, as in `count:I`, which tell it from the class's other fields.
+    pub fn key(&self) -> JavaStr {
+        Named::key(self)
+    }
+
+    /// The attributes.
+    pub fn attributes(&self) -> &Attributes {
+        &self.attributes
+    }
+
+    /// The attributes, to change.
+    pub fn attributes_mut(&mut self) -> &mut Attributes {
+        &mut self.attributes
+    }
+}
+
+impl Named for Field {
+    const DESCRIPTOR_MARK: (char, usize) = (':', 1);
+
+    fn name_and_descriptor(&self) -> (&JavaStr, &JavaStr) {
+        (&self.name, self.descriptor.as_java_str())
+    }
+}

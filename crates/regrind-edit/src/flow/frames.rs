@@ -1,0 +1,200 @@
+//! A method's frames in full, and their compressed form (JVMS 4.7.4).
+
+use std::ops::Range;
+
+use regrind_codec::ConstantPool;
+use regrind_codec::attribute::{StackMapFrame, StackMapTable, VerificationType};
+use regrind_codec::index::CodeOffset;
+use regrind_pool::PoolBuilder;
+
+use super::{MAX_FRAME_SLOTS, Operands, Signature, Ty, Types, Value, too_complex};
+use crate::{ErrorKind, FlowError, Result};
+
+/// Frames, by rising offset.
+#[derive(Clone, Default)]
+pub(crate) struct Frames {
+    entries: Vec<Entry>,
+    /// What the entries' ranges are in. Frames with the same locals share them.
+    slots: Vec<Ty>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    offset: usize,
+    locals: Range<usize>,
+    stack: Range<usize>,
+    is_by_user: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct FrameRef<'a> {
+    pub(crate) offset: usize,
+    /// Those that it leaves out are `TOP`.
+    pub(crate) locals: &'a [Ty],
+    pub(crate) stack: &'a [Ty],
+    /// Whether the user declared it, rather than the compiler.
+    pub(crate) is_by_user: bool,
+}
+
+impl Frames {
+    pub(crate) fn expand(
+        table: &StackMapTable,
+        signature: &Signature,
+        pool: &ConstantPool,
+        operands: &mut Operands,
+        types: &mut Types<'_>,
+    ) -> Result<Self> {
+        let mut add = |slots: &mut Vec<Ty>, from: Range<usize>, more: &[VerificationType], second: Ty| {
+            let start = slots.len();
+            slots.extend_from_within(from);
+            for stored in more {
+                expand_type(*stored, pool, operands, types)?.push_onto(slots, second);
+            }
+            if slots.len() > MAX_FRAME_SLOTS { Err(too_complex()) } else { Ok(start..slots.len()) }
+        };
+        let (mut entries, mut slots) = (Vec::with_capacity(table.frames.len()), signature.arguments.clone());
+        let (mut locals, mut next) = (0..slots.len(), 0);
+        for frame in &table.frames {
+            let mut stack: &[VerificationType] = &[];
+            match frame {
+                StackMapFrame::SameLocals1StackItem { stack: item, .. }
+                | StackMapFrame::SameLocals1StackItemExtended { stack: item, .. } => stack = std::slice::from_ref(item),
+                StackMapFrame::Chop { count, .. } => {
+                    for _ in 0..*count {
+                        locals.end -= match slots[locals.clone()] {
+                            [] => {
+                                return Err(
+                                    FlowError::BadFrame("a frame drops more locals than there are".into()).into()
+                                );
+                            }
+                            [.., first, _] if first.is_wide() => 2,
+                            _ => 1,
+                        };
+                    }
+                }
+                StackMapFrame::Append { locals: more, .. } => locals = add(&mut slots, locals, more, Ty::TOP)?,
+                StackMapFrame::Full { locals: all, stack: items, .. } => {
+                    (locals, stack) = (add(&mut slots, 0..0, all, Ty::TOP)?, items);
+                }
+                _ => {}
+            }
+            let (offset, stack) = (next + usize::from(frame.delta()), add(&mut slots, 0..0, stack, Ty::SECOND_HALF)?);
+            entries.push(Entry { offset, locals: locals.clone(), stack, is_by_user: false });
+            next = offset + 1;
+        }
+        Ok(Self { entries, slots })
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = FrameRef<'_>> {
+        self.entries.iter().map(|entry| self.view(entry))
+    }
+
+    pub(super) fn at(&self, offset: usize) -> Option<FrameRef<'_>> {
+        self.entries.binary_search_by_key(&offset, |entry| entry.offset).ok().map(|at| self.view(&self.entries[at]))
+    }
+
+    fn view(&self, entry: &Entry) -> FrameRef<'_> {
+        let (locals, stack) = (&self.slots[entry.locals.clone()], &self.slots[entry.stack.clone()]);
+        FrameRef { offset: entry.offset, locals, stack, is_by_user: entry.is_by_user }
+    }
+
+    /// Moves each frame to where its label went, and each `Uninitialized` to where its `new` did.
+    pub(crate) fn relocate(&mut self, label: impl Fn(usize) -> Option<usize>, new: impl Fn(u16) -> Option<u16>) {
+        self.entries.retain_mut(|entry| label(entry.offset).map(|offset| entry.offset = offset).is_some());
+        for slot in &mut self.slots {
+            if let Value::Uninitialized(offset) = slot.value() {
+                *slot = new(offset).map_or(Ty::TOP, Ty::uninitialized);
+            }
+        }
+    }
+
+    /// Adds a frame of the user's. [`settle`](Self::settle) must follow.
+    pub(crate) fn declare(&mut self, offset: usize, locals: &[Ty], stack: &[Ty]) {
+        let [locals, stack] = [(locals, Ty::TOP), (stack, Ty::SECOND_HALF)].map(|(entries, second)| {
+            let start = self.slots.len();
+            entries.iter().for_each(|ty| ty.push_onto(&mut self.slots, second));
+            start..self.slots.len()
+        });
+        self.entries.push(Entry { offset, locals, stack, is_by_user: true });
+    }
+
+    /// Keeps the last frame for each offset below `end`.
+    pub(crate) fn settle(&mut self, end: usize) {
+        self.entries.retain(|entry| entry.offset < end);
+        self.entries.reverse();
+        self.entries.sort_by_key(|entry| entry.offset);
+        self.entries.dedup_by_key(|entry| entry.offset);
+    }
+}
+
+fn expand_type(
+    stored: VerificationType,
+    pool: &ConstantPool,
+    operands: &mut Operands,
+    types: &mut Types<'_>,
+) -> Result<Ty> {
+    Ok(match stored {
+        VerificationType::Integer => Ty::INT,
+        VerificationType::Float => Ty::FLOAT,
+        VerificationType::Long => Ty::LONG,
+        VerificationType::Double => Ty::DOUBLE,
+        VerificationType::Null => Ty::NULL,
+        VerificationType::UninitializedThis => Ty::UNINITIALIZED_THIS,
+        VerificationType::Uninitialized { new } => Ty::uninitialized(new.0),
+        VerificationType::Object { class } => operands.class(class, pool, types)?,
+        _ => Ty::TOP,
+    })
+}
+
+/// Writes each of `frames` in the shortest form, given the one before it.
+pub(super) fn compress<'a>(
+    frames: impl ExactSizeIterator<Item = FrameRef<'a>>,
+    signature: &'a Signature,
+    pool: &mut PoolBuilder,
+    types: &mut Types<'_>,
+) -> Result<StackMapTable> {
+    let mut table = Vec::with_capacity(frames.len());
+    let (mut before, mut next) = (&signature.arguments[..], 0);
+    for FrameRef { offset, locals, stack, .. } in frames {
+        let used = locals
+            .iter()
+            .rposition(|&ty| ty != Ty::TOP)
+            .map_or(0, |last| last + 1 + usize::from(locals[last].is_wide()));
+        let locals = &locals[..used];
+        let mut stored =
+            |slots| Ty::entries(slots).map(|ty| compress_type(ty, pool, types)).collect::<Result<Vec<_>>>();
+        let few =
+            |slots: Option<&[Ty]>| u8::try_from(Ty::entries(slots?).take(4).count()).ok().filter(|&count| count < 4);
+        let mut frame = match (stack, few(before.strip_prefix(locals)), few(locals.strip_prefix(before))) {
+            ([], Some(0), _) => StackMapFrame::Same { delta: 0 },
+            (&[item] | &[item, Ty::SECOND_HALF], Some(0), _) => {
+                StackMapFrame::SameLocals1StackItem { delta: 0, stack: compress_type(item, pool, types)? }
+            }
+            ([], Some(count), _) => StackMapFrame::Chop { delta: 0, count },
+            ([], _, Some(_)) => StackMapFrame::Append { delta: 0, locals: stored(&locals[before.len()..])? },
+            _ => StackMapFrame::Full { delta: 0, locals: stored(locals)?.into(), stack: stored(stack)?.into() },
+        };
+        frame.set_delta((offset - next).try_into().map_err(|_| ErrorKind::CodeTooLarge { size: offset })?);
+        table.push(frame);
+        (before, next) = (locals, offset + 1);
+    }
+    Ok(StackMapTable { frames: table.into() })
+}
+
+#[inline]
+fn compress_type(ty: Ty, pool: &mut PoolBuilder, types: &mut Types<'_>) -> Result<VerificationType> {
+    Ok(match ty.value() {
+        Value::Top | Value::SecondHalf | Value::ReturnAddress => VerificationType::Top,
+        Value::Int => VerificationType::Integer,
+        Value::Float => VerificationType::Float,
+        Value::Long => VerificationType::Long,
+        Value::Double => VerificationType::Double,
+        Value::Null => VerificationType::Null,
+        Value::UninitializedThis => VerificationType::UninitializedThis,
+        Value::Uninitialized(new) => VerificationType::Uninitialized { new: CodeOffset(new) },
+        Value::Object => {
+            let class = types.index_mut(ty).map_or_else(|| pool.class(types.name(ty)), Ok)?;
+            VerificationType::Object { class: *types.index_mut(ty).insert(class) }
+        }
+    })
+}

@@ -1,0 +1,129 @@
+//! Where the paths through a method meet, and which handlers cover what.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use regrind_codec::index::ClassIndex;
+use regrind_codec::instruction::EncodedInstruction;
+use regrind_codec::{Kind, Opcode};
+
+use super::{At, Failure, MAX_FRAME_SLOTS, Subject, too_complex};
+use crate::code::bad_offset;
+use crate::{ErrorKind, FlowError, Result};
+
+/// An entry of the exception table, whose range is not empty.
+#[derive(Clone, Debug)]
+pub(crate) struct Handler {
+    pub(crate) range: Range<usize>,
+    pub(crate) target: usize,
+    pub(crate) catch_type: ClassIndex,
+    /// Whether an edit added it, so that it need not cover dead code.
+    pub(crate) is_new: bool,
+}
+
+/// A method cut into blocks, each from one place that needs a frame to the next. A block is entered
+/// only at its start, but may be left at any jump.
+pub(crate) struct Graph {
+    /// Where each block starts, and then where the code ends.
+    bounds: Vec<usize>,
+    /// Whether the first block needs a frame as well.
+    pub(super) starts_with_frame: bool,
+    /// How many slots of locals the method uses.
+    pub(crate) locals: usize,
+    pub(crate) has_subroutines: bool,
+    /// The stretches that the same handlers cover: the offset where each ends, and its part of `covering`.
+    segments: Vec<(usize, Range<usize>)>,
+    /// Positions in the exception table.
+    covering: Vec<usize>,
+}
+
+/// The slots that an instruction reads or writes, and whether it only writes them.
+#[inline]
+pub(super) fn local_access(insn: &EncodedInstruction<'_>) -> Option<(Range<usize>, Option<Kind>, bool)> {
+    let slot = usize::from(insn.local()?.0);
+    let effect = insn.opcode().stack_effect()?;
+    let kind = effect.pops.first().or(effect.pushes.first()).copied().flatten();
+    Some((slot..slot + usize::from(kind.map_or(1, Kind::slots)), kind, !effect.pops.is_empty()))
+}
+
+impl Graph {
+    /// `frames` are offsets that start a block whether or not they need to.
+    pub(crate) fn new(subject: Subject<'_>, frames: impl Iterator<Item = usize>) -> Result<Self, Failure> {
+        let (code, mut offset) = (subject.code, 0);
+        let (mut bounds, mut locals, mut has_subroutines) = (Vec::new(), subject.signature.arguments.len(), false);
+        while offset < code.len() {
+            let insn = EncodedInstruction::at(code, offset).ok_or_else(|| bad_offset(offset))?;
+            locals = locals.max(local_access(&insn).map_or(0, |(slots, ..)| slots.end));
+            if insn.opcode().has_targets() || !insn.opcode().falls_through() {
+                for jump in insn.jumps() {
+                    let target = jump.target.filter(|&target| target < code.len());
+                    bounds.push(target.ok_or_else(|| FlowError::FallsOffEnd.into()).at(offset)?);
+                }
+                bounds.extend(Some(insn.end()).filter(|_| !insn.opcode().falls_through()));
+                has_subroutines |= matches!(insn.opcode(), Opcode::Jsr | Opcode::JsrW | Opcode::Ret);
+            }
+            offset = insn.end();
+        }
+        bounds.extend(subject.handlers.iter().map(|handler| handler.target).chain(frames));
+        let starts_with_frame = bounds.contains(&0);
+        bounds.extend([0, code.len()]);
+        bounds.sort_unstable();
+        bounds.dedup();
+        if locals > u16::MAX.into() {
+            return Err(ErrorKind::TooManySlots.into());
+        }
+        let mut graph =
+            Self { bounds, starts_with_frame, locals, has_subroutines, segments: Vec::new(), covering: Vec::new() };
+        graph.cover(subject.handlers)?;
+        Ok(graph)
+    }
+
+    fn cover(&mut self, handlers: &[Handler]) -> Result<()> {
+        if handlers.is_empty() {
+            return Ok(());
+        }
+        let ends =
+            |(position, handler): (usize, &Handler)| [(handler.range.start, position), (handler.range.end, position)];
+        let mut events: Vec<_> = handlers.iter().enumerate().flat_map(ends).collect();
+        events.sort_unstable();
+        let mut active = BTreeSet::new();
+        for at_once in events.chunk_by(|first, second| first.0 == second.0) {
+            let first = self.covering.len();
+            self.covering.extend(&active);
+            self.segments.push((at_once[0].0, first..self.covering.len()));
+            if self.covering.len() > MAX_FRAME_SLOTS / 4 {
+                return Err(too_complex());
+            }
+            for &(_, position) in at_once {
+                if !active.remove(&position) {
+                    active.insert(position);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn block_count(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    #[inline]
+    pub(super) fn block(&self, block: usize) -> Range<usize> {
+        self.bounds[block]..self.bounds[block + 1]
+    }
+
+    /// The block that starts at `offset`.
+    #[inline]
+    pub(super) fn block_at(&self, offset: usize) -> Result<usize> {
+        let found = self.bounds.binary_search(&offset).ok().filter(|&block| block < self.block_count());
+        found.ok_or_else(|| FlowError::FallsOffEnd.into())
+    }
+
+    /// The handlers that cover `offset`, and the next offset where that changes.
+    #[inline]
+    pub(super) fn handlers_at(&self, offset: usize) -> (&[usize], usize) {
+        let segment = self.segments.get(self.segments.partition_point(|(end, _)| *end <= offset));
+        segment.map_or((&[], usize::MAX), |(end, handlers)| (&self.covering[handlers.clone()], *end))
+    }
+}

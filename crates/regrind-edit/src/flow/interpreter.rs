@@ -1,0 +1,466 @@
+//! What each instruction does to the types of the locals and the stack (JVMS 4.10.1.9).
+
+use std::ops::Range;
+
+use regrind_codec::index::Slot;
+use regrind_codec::instruction::{ArrayType, EncodedInstruction};
+use regrind_codec::{ClassName, ConstantKind, Kind, Opcode, split_type};
+
+use super::operands::Member;
+use super::{Handler, Operands, Subject, Ty, Types, Value};
+use crate::method::Header;
+use crate::{Error, ErrorKind, FlowError, Result};
+
+/// The types at one point of a method.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct State {
+    pub(crate) locals: Vec<Ty>,
+    pub(crate) stack: Vec<Ty>,
+    /// Whether a constructor has yet to call another.
+    pub(crate) is_this_uninitialized: bool,
+    /// The locals that the last instruction changed.
+    pub(crate) changed: Range<usize>,
+    /// What the last constructor call was made on.
+    pub(crate) initialized: Option<Ty>,
+}
+
+/// What a method starts with and returns.
+#[derive(Clone, Debug)]
+pub(crate) struct Signature {
+    pub(crate) class: Ty,
+    /// The first locals.
+    pub(crate) arguments: Vec<Ty>,
+    /// `TOP` for `void`.
+    pub(crate) result: Ty,
+}
+
+impl Signature {
+    pub(crate) fn of(header: &Header, class: &ClassName, types: &mut Types<'_>) -> Self {
+        let (class, mut arguments) = (types.class(class), Vec::with_capacity(8));
+        if !header.is_static() {
+            arguments.push(if header.is_constructor() && class != Ty::OBJECT { Ty::UNINITIALIZED_THIS } else { class });
+        }
+        let text = || header.descriptor.as_java_str().clone();
+        let mut rest = &header.descriptor.as_bytes()[1..];
+        while let Some((parameter, after)) = split_type(rest) {
+            types.described(parameter, text).push_onto(&mut arguments, Ty::TOP);
+            rest = after;
+        }
+        let result = split_type(&rest[1..]).map_or(Ty::TOP, |(result, _)| types.described(result, text));
+        Self { class, arguments, result }
+    }
+}
+
+impl State {
+    /// Becomes the state on entry to a method that has `locals` locals.
+    pub(super) fn enter(&mut self, signature: &Signature, locals: usize) {
+        self.load(&signature.arguments, &[], locals);
+    }
+
+    /// Becomes the state that a frame describes.
+    pub(super) fn load(&mut self, frame_locals: &[Ty], stack: &[Ty], locals: usize) {
+        self.locals.clear();
+        self.locals.extend(frame_locals);
+        self.locals.resize(locals, Ty::TOP);
+        if let Some(last) = self.locals.last_mut().filter(|last| last.is_wide()) {
+            *last = Ty::TOP;
+        }
+        self.stack.clear();
+        self.stack.extend(stack);
+        self.is_this_uninitialized = [frame_locals, stack].iter().any(|slots| slots.contains(&Ty::UNINITIALIZED_THIS));
+    }
+}
+
+/// How much the types of a [`State`] can be relied on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Precision {
+    /// As a frame needs them.
+    Exact,
+    /// Their kinds are right, but any reference may have become `Object`.
+    Kinds,
+    /// Only the kinds on the stack are right, since what a subroutine stores is not followed.
+    StackKinds,
+}
+
+/// Has the last word on whether one object type passes for another.
+pub(super) trait Judge {
+    fn require(&mut self, types: &mut Types<'_>, found: Ty, expected: Ty) -> Result<()>;
+}
+
+pub(super) struct Interpreter<'a, 'h, J> {
+    pub(super) subject: Subject<'a>,
+    pub(super) types: &'a mut Types<'h>,
+    pub(super) operands: &'a mut Operands,
+    pub(super) precision: Precision,
+    pub(super) judge: J,
+}
+
+const FIELD: (&[ConstantKind], &str) = (&[ConstantKind::Fieldref], "a Fieldref");
+const METHOD: (&[ConstantKind], &str) =
+    (&[ConstantKind::Methodref, ConstantKind::InterfaceMethodref], "a Methodref or an InterfaceMethodref");
+const CALL_SITE: (&[ConstantKind], &str) = (&[ConstantKind::InvokeDynamic], "an InvokeDynamic");
+
+impl<J: Judge> Interpreter<'_, '_, J> {
+    /// Takes `state` past `insn`. The state has room for every local that the code uses.
+    #[inline(always)]
+    pub(super) fn step(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<()> {
+        use Opcode::*;
+        let slot = || insn.local().map_or(0, |slot| usize::from(slot.0));
+        match insn.opcode() {
+            Aload0 => self.load_reference(state, 0)?,
+            Aload | Aload1 | Aload2 | Aload3 => self.load_reference(state, slot())?,
+            Iload | Iload0 | Iload1 | Iload2 | Iload3 => self.load(state, slot(), Ty::INT)?,
+            Lload | Lload0 | Lload1 | Lload2 | Lload3 => self.load(state, slot(), Ty::LONG)?,
+            Fload | Fload0 | Fload1 | Fload2 | Fload3 => self.load(state, slot(), Ty::FLOAT)?,
+            Dload | Dload0 | Dload1 | Dload2 | Dload3 => self.load(state, slot(), Ty::DOUBLE)?,
+            Iinc => self.check_local(state, slot(), Ty::INT)?,
+            Ret => self.check_local(state, slot(), Ty::RETURN_ADDRESS)?,
+
+            Astore | Astore0 | Astore1 | Astore2 | Astore3 => {
+                let value = state.stack.pop_if(|top| *top == Ty::RETURN_ADDRESS);
+                let value = value.map_or_else(|| self.pop_reference(state), Ok)?;
+                store(state, slot(), value);
+            }
+            Istore | Istore0 | Istore1 | Istore2 | Istore3 => self.store(state, slot(), Ty::INT)?,
+            Lstore | Lstore0 | Lstore1 | Lstore2 | Lstore3 => self.store(state, slot(), Ty::LONG)?,
+            Fstore | Fstore0 | Fstore1 | Fstore2 | Fstore3 => self.store(state, slot(), Ty::FLOAT)?,
+            Dstore | Dstore0 | Dstore1 | Dstore2 | Dstore3 => self.store(state, slot(), Ty::DOUBLE)?,
+
+            IconstM1 | Iconst0 | Iconst1 | Iconst2 | Iconst3 | Iconst4 | Iconst5 | Bipush | Sipush => {
+                state.stack.push(Ty::INT)
+            }
+            AconstNull => state.stack.push(Ty::NULL),
+            Ldc | LdcW | Ldc2W => push(state, self.operands.loadable(insn.constant(), self.subject.pool, self.types)?),
+            Jsr | JsrW => state.stack.push(Ty::RETURN_ADDRESS),
+
+            Dup => {
+                let top = self.group(state, 1)?;
+                state.stack.push(state.stack[top]);
+            }
+            Pop => state.stack.truncate(self.group(state, 1)?),
+            Pop2 => state.stack.truncate(self.group(state, 2)?),
+            DupX1 => self.duplicate(state, 1, 1)?,
+            DupX2 => self.duplicate(state, 1, 2)?,
+            Dup2 => self.duplicate(state, 2, 0)?,
+            Dup2X1 => self.duplicate(state, 2, 1)?,
+            Dup2X2 => self.duplicate(state, 2, 2)?,
+            Swap => {
+                let (top, below) = (self.group(state, 1)?, self.group(state, 2)?);
+                state.stack.swap(top, below);
+            }
+
+            Getstatic | Putstatic | Getfield | Putfield => self.access_field(insn, state)?,
+            Invokevirtual | Invokespecial | Invokestatic | Invokeinterface | Invokedynamic => {
+                self.invoke(insn, state)?
+            }
+
+            New => state.stack.push(Ty::uninitialized(insn.offset().try_into().unwrap_or(u16::MAX))),
+            Checkcast => {
+                self.pop(state, Ty::OBJECT)?;
+                state.stack.push(self.class(insn)?);
+            }
+            Instanceof => self.pop(state, Ty::OBJECT).map(|_| state.stack.push(Ty::INT))?,
+            Newarray | Anewarray | Multianewarray => self.new_array(insn, state)?,
+            Arraylength => self.pop_array(state, b"", "an array").map(|_| state.stack.push(Ty::INT))?,
+            Iaload | Laload | Faload | Daload | Aaload | Baload | Caload | Saload | Iastore | Lastore | Fastore
+            | Dastore | Aastore | Bastore | Castore | Sastore => self.access_array(insn.opcode(), state)?,
+
+            Athrow => self.pop(state, Ty::THROWABLE).map(drop)?,
+            Return => self.leave(state, Ty::TOP)?,
+            Ireturn => self.leave(state, Ty::INT)?,
+            Lreturn => self.leave(state, Ty::LONG)?,
+            Freturn => self.leave(state, Ty::FLOAT)?,
+            Dreturn => self.leave(state, Ty::DOUBLE)?,
+            Areturn => self.leave(state, Ty::OBJECT)?,
+
+            opcode => self.follow_table(opcode, state)?,
+        }
+        Ok(())
+    }
+
+    /// For instructions that the opcode table says all about.
+    #[inline]
+    fn follow_table(&mut self, opcode: Opcode, state: &mut State) -> Result<()> {
+        let effect = opcode.stack_effect().ok_or(ErrorKind::BadOperand("the editor does not know this instruction"))?;
+        for kind in effect.pops.iter().rev().flatten() {
+            match kind {
+                Kind::Reference => self.pop_reference(state)?,
+                _ => self.pop(state, Ty::of(*kind))?,
+            };
+        }
+        effect.pushes.iter().flatten().for_each(|kind| push(state, Ty::of(*kind)));
+        Ok(())
+    }
+
+    /// The type that `handler` starts with on the stack.
+    pub(super) fn caught(&mut self, handler: &Handler) -> Result<Ty> {
+        let class = handler.catch_type.non_zero();
+        class.map_or(Ok(Ty::THROWABLE), |class| self.operands.class(class, self.subject.pool, self.types))
+    }
+
+    #[inline]
+    fn class(&mut self, insn: &EncodedInstruction<'_>) -> Result<Ty> {
+        self.operands.class(insn.constant().into(), self.subject.pool, self.types)
+    }
+
+    #[inline]
+    fn member(&mut self, insn: &EncodedInstruction<'_>, kinds: (&[ConstantKind], &'static str)) -> Result<Member> {
+        self.operands.member(insn.constant(), kinds, self.subject.pool, self.types)
+    }
+
+    #[inline]
+    fn access_field(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<()> {
+        let field = self.member(insn, FIELD)?;
+        if matches!(insn.opcode(), Opcode::Putstatic | Opcode::Putfield) {
+            self.pop(state, field.result)?;
+        }
+        // A constructor may assign its own class's fields before it calls another (JVMS 4.10.1.9, putfield).
+        let is_early = |top: &mut Ty| *top == Ty::UNINITIALIZED_THIS && field.owner == self.subject.signature.class;
+        match insn.opcode() {
+            Opcode::Getstatic => push(state, field.result),
+            Opcode::Getfield => self.pop(state, field.owner).map(|_| push(state, field.result))?,
+            Opcode::Putfield if state.stack.pop_if(is_early).is_none() => self.pop(state, field.owner).map(drop)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn invoke(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<()> {
+        let method = self.member(insn, if insn.opcode() == Opcode::Invokedynamic { CALL_SITE } else { METHOD })?;
+        for position in (0..self.operands.parameters(&method).len()).rev() {
+            self.pop(state, self.operands.parameters(&method)[position])?;
+        }
+        match insn.opcode() {
+            Opcode::Invokespecial if method.is_constructor => self.initialize(state, method.owner)?,
+            _ if method.is_constructor => {
+                return Err(ErrorKind::BadOperand("a constructor needs `invokespecial`").into());
+            }
+            Opcode::Invokespecial => self.pop(state, self.subject.signature.class).map(drop)?,
+            Opcode::Invokevirtual | Opcode::Invokeinterface => self.pop(state, method.owner).map(drop)?,
+            _ => {}
+        }
+        if method.result != Ty::TOP {
+            push(state, method.result);
+        }
+        Ok(())
+    }
+
+    fn initialize(&mut self, state: &mut State, owner: Ty) -> Result<()> {
+        let receiver = self.pop_reference(state)?;
+        let created = match receiver.value() {
+            Value::UninitializedThis => {
+                state.is_this_uninitialized = false;
+                Some(self.subject.signature.class)
+            }
+            Value::Uninitialized(offset) => {
+                let new =
+                    EncodedInstruction::at(self.subject.code, offset.into()).filter(|new| new.opcode() == Opcode::New);
+                new.map(|new| self.class(&new)).transpose()?.filter(|class| *class == owner)
+            }
+            _ => None,
+        };
+        let Some(created) = created else {
+            let expected = || format!("what `new {}` pushed", self.types.name(owner));
+            return if self.precision == Precision::Exact {
+                Err(self.wrong(expected(), Some(receiver)))
+            } else {
+                Ok(())
+            };
+        };
+        state.initialized = Some(receiver);
+        if state.locals.contains(&receiver) {
+            state.changed = 0..state.locals.len();
+            state.locals.iter_mut().filter(|slot| **slot == receiver).for_each(|slot| *slot = created);
+        }
+        state.stack.iter_mut().filter(|slot| **slot == receiver).for_each(|slot| *slot = created);
+        Ok(())
+    }
+
+    fn new_array(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<()> {
+        let operand = insn.bytes().last().copied().unwrap_or_default();
+        let (array, counts) = match insn.opcode() {
+            Opcode::Newarray => {
+                let element =
+                    ArrayType::from_byte(operand).ok_or(ErrorKind::BadOperand("`newarray` has no such type"))?;
+                let name = [b'[', element.element().as_bytes()[0]];
+                (self.types.named(&name, || regrind_codec::JavaStr::from_bytes(&name).into()), 1)
+            }
+            Opcode::Anewarray => (self.class(insn).map(|component| self.types.array_of(component))?, 1),
+            _ => (self.class(insn)?, operand),
+        };
+        (0..counts).try_for_each(|_| self.pop(state, Ty::INT).map(drop))?;
+        state.stack.push(array);
+        Ok(())
+    }
+
+    fn access_array(&mut self, opcode: Opcode, state: &mut State) -> Result<()> {
+        use Opcode::*;
+        let (element, descriptors, expected): (_, &[u8], _) = match opcode {
+            Iaload | Iastore => (Ty::INT, b"I", "an int[]"),
+            Laload | Lastore => (Ty::LONG, b"J", "a long[]"),
+            Faload | Fastore => (Ty::FLOAT, b"F", "a float[]"),
+            Daload | Dastore => (Ty::DOUBLE, b"D", "a double[]"),
+            Baload | Bastore => (Ty::INT, b"BZ", "a byte[] or a boolean[]"),
+            Caload | Castore => (Ty::INT, b"C", "a char[]"),
+            Saload | Sastore => (Ty::INT, b"S", "a short[]"),
+            _ => (Ty::OBJECT, b"L[", "an array of references"),
+        };
+        let is_store = opcode.to_byte() >= Iastore.to_byte();
+        if is_store {
+            self.pop(state, element)?;
+        }
+        self.pop(state, Ty::INT)?;
+        match self.pop_array(state, descriptors, expected)? {
+            _ if is_store => {}
+            Ty::NULL if opcode == Aaload => state.stack.push(Ty::NULL),
+            array if opcode == Aaload => state.stack.push(self.types.component(array).unwrap_or(Ty::OBJECT)),
+            _ => push(state, element),
+        }
+        Ok(())
+    }
+
+    /// Pops an array whose component's descriptor starts with one of `descriptors`, or any if that is empty.
+    fn pop_array(&mut self, state: &mut State, descriptors: &[u8], expected: &str) -> Result<Ty> {
+        let found = state.stack.pop().ok_or_else(|| self.wrong(expected.into(), None))?;
+        let component = self.types.component_descriptor(found).and_then(<[u8]>::first);
+        let fits = component.is_some_and(|first| descriptors.is_empty() || descriptors.contains(first));
+        match fits || found == Ty::NULL || found.is_reference() && self.precision != Precision::Exact {
+            true => Ok(found),
+            false => Err(self.wrong(expected.into(), Some(whole(state, found)))),
+        }
+    }
+
+    #[inline]
+    fn leave(&mut self, state: &mut State, kind: Ty) -> Result<()> {
+        let result = self.subject.signature.result;
+        if result != kind && !(result.is_object() && kind.is_object()) {
+            let declared = if result == Ty::TOP { "void".into() } else { self.types.describe(result) };
+            return Err(FlowError::WrongReturn { declared }.into());
+        }
+        if state.is_this_uninitialized && self.precision != Precision::StackKinds {
+            return Err(FlowError::ReturnsUninitialized.into());
+        }
+        if result == Ty::TOP { Ok(()) } else { self.pop(state, result).map(drop) }
+    }
+
+    /// Pops a value that passes for `expected`.
+    #[inline(always)]
+    fn pop(&mut self, state: &mut State, expected: Ty) -> Result<Ty> {
+        if expected.is_wide() {
+            state.stack.pop_if(|top| *top == Ty::SECOND_HALF);
+        }
+        match state.stack.pop() {
+            Some(found) if found == expected => Ok(found),
+            Some(found) if found.is_object() && expected.is_object() => {
+                self.judge.require(self.types, found, expected).map(|()| found)
+            }
+            found => self.pop_unusual(state, found, expected),
+        }
+    }
+
+    fn pop_unusual(&self, state: &State, found: Option<Ty>, expected: Ty) -> Result<Ty> {
+        match found {
+            Some(Ty::NULL) if expected.is_object() => Ok(Ty::NULL),
+            Some(found) if expected.is_object() && found.is_reference() && self.precision == Precision::StackKinds => {
+                Ok(found)
+            }
+            _ => Err(self.wrong(self.types.describe(expected), found.map(|found| whole(state, found)))),
+        }
+    }
+
+    /// Pops any reference, initialized or not.
+    #[inline]
+    fn pop_reference(&mut self, state: &mut State) -> Result<Ty> {
+        match state.stack.pop() {
+            Some(found) if found.is_reference() => Ok(found),
+            found => Err(self.wrong("a reference".into(), found.map(|found| whole(state, found)))),
+        }
+    }
+
+    /// Where the top `slots` slots start, which must be between two values.
+    #[inline]
+    fn group(&self, state: &State, slots: usize) -> Result<usize> {
+        let expected =
+            || if slots == 1 { "a value of one slot".into() } else { format!("values of {slots} slots in all") };
+        match state.stack.len().checked_sub(slots) {
+            Some(start) if state.stack[start] != Ty::SECOND_HALF => Ok(start),
+            start => Err(self.wrong(expected(), start.map(|start| state.stack[start.saturating_sub(1)]))),
+        }
+    }
+
+    /// Copies the top `slots` slots to below `depth` more.
+    fn duplicate(&self, state: &mut State, slots: usize, depth: usize) -> Result<()> {
+        let (top, below) = (self.group(state, slots)?, self.group(state, slots + depth)?);
+        state.stack.extend_from_within(top..);
+        state.stack[below..].rotate_right(slots);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn load(&self, state: &mut State, slot: usize, ty: Ty) -> Result<()> {
+        self.check_local(state, slot, ty).map(|()| push(state, ty))
+    }
+
+    #[inline(always)]
+    fn load_reference(&self, state: &mut State, slot: usize) -> Result<()> {
+        match state.locals[slot] {
+            found if found.is_reference() => state.stack.push(found),
+            _ => self.load(state, slot, Ty::OBJECT)?,
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn store(&mut self, state: &mut State, slot: usize, ty: Ty) -> Result<()> {
+        self.pop(state, ty).map(|_| store(state, slot, ty))
+    }
+
+    #[inline(always)]
+    fn check_local(&self, state: &State, slot: usize, expected: Ty) -> Result<()> {
+        match state.locals[slot] {
+            found if found == expected || self.precision == Precision::StackKinds => Ok(()),
+            found => Err(self.wrong_local(slot, expected, found)),
+        }
+    }
+
+    #[cold]
+    fn wrong_local(&self, slot: usize, expected: Ty, found: Ty) -> Error {
+        let expected = if expected.is_object() { "a reference".into() } else { self.types.describe(expected) };
+        let slot = Slot(slot.try_into().unwrap_or(u16::MAX));
+        FlowError::WrongLocal { slot, expected, found: self.types.describe(found) }.into()
+    }
+
+    #[cold]
+    fn wrong(&self, expected: String, found: Option<Ty>) -> Error {
+        match found {
+            Some(found) => FlowError::WrongOperand { expected, found: self.types.describe(found) },
+            None => FlowError::StackUnderflow { expected },
+        }
+        .into()
+    }
+}
+
+/// The value that the slot `popped` was part of.
+fn whole(state: &State, popped: Ty) -> Ty {
+    state.stack.last().copied().filter(|_| popped == Ty::SECOND_HALF).unwrap_or(popped)
+}
+
+#[inline(always)]
+fn push(state: &mut State, ty: Ty) {
+    ty.push_onto(&mut state.stack, Ty::SECOND_HALF);
+}
+
+#[inline(always)]
+fn store(state: &mut State, slot: usize, ty: Ty) {
+    state.changed = slot..slot + 1;
+    state.locals[slot] = ty;
+    if ty.is_wide() {
+        state.locals[slot + 1] = Ty::TOP;
+        state.changed.end += 1;
+    }
+    if slot > 0 && state.locals[slot - 1].is_wide() {
+        state.locals[slot - 1] = Ty::TOP;
+        state.changed.start -= 1;
+    }
+}

@@ -1,0 +1,476 @@
+//! The types at the start of every block, by running the interpreter to a fixed point.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use regrind_codec::attribute::StackMapTable;
+use regrind_codec::instruction::EncodedInstruction;
+use regrind_codec::{Kind, Opcode};
+use regrind_pool::PoolBuilder;
+
+use super::frames::compress;
+use super::interpreter::Interpreter;
+use super::join::{Joiner, Site, suspect};
+use super::liveness::is_within;
+use super::{
+    Analyzer, At, Failure, FrameRef, Graph, Hints, MAX_FRAME_SLOTS, Precision, Signature, State, Strategy, Subject, Ty,
+    Types, too_complex,
+};
+use crate::code::bad_offset;
+use crate::{ErrorKind, FlowError, Result};
+
+/// What holds at the start of each block.
+pub(crate) struct Solution {
+    pub(crate) max_stack: usize,
+    blocks: Vec<Block>,
+    /// The same number for each block.
+    locals: Vec<Ty>,
+    stacks: Vec<Ty>,
+}
+
+#[derive(Clone, Default)]
+struct Block {
+    reach: Reach,
+    is_pending: bool,
+    is_this_uninitialized: bool,
+    stack: Range<usize>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Reach {
+    #[default]
+    Never,
+    FromEntry,
+    /// Only from the declared frame of a block that nothing reaches.
+    FromDeadCode,
+}
+
+/// What an observer is told about an instruction, each time that it is interpreted.
+pub(crate) struct Step {
+    /// Before it.
+    pub(crate) stack_slots: usize,
+    /// Before it.
+    pub(crate) is_this_uninitialized: bool,
+    /// What it called a constructor on.
+    pub(crate) initialized: Option<Ty>,
+}
+
+type Observer<'a> = &'a mut dyn FnMut(usize, Step);
+
+impl Solution {
+    /// The code that has no types, rising.
+    pub(crate) fn unreached(&self, graph: &Graph) -> Vec<Range<usize>> {
+        self.ranges(graph, Reach::Never)
+    }
+
+    /// The dead code that has types all the same, rising.
+    pub(crate) fn kept_dead(&self, graph: &Graph) -> Vec<Range<usize>> {
+        self.ranges(graph, Reach::FromDeadCode)
+    }
+
+    fn ranges(&self, graph: &Graph, reach: Reach) -> Vec<Range<usize>> {
+        (0..self.blocks.len())
+            .filter(|&block| self.blocks[block].reach == reach)
+            .map(|block| graph.block(block))
+            .collect()
+    }
+
+    /// The frames, if any are needed. Every block must have been reached.
+    pub(crate) fn frames(
+        &self,
+        graph: &Graph,
+        signature: &Signature,
+        pool: &mut PoolBuilder,
+        types: &mut Types<'_>,
+    ) -> Result<Option<StackMapTable>> {
+        let blocks = usize::from(!graph.starts_with_frame)..self.blocks.len();
+        let frames = blocks.map(|block| self.frame(graph, block));
+        (frames.len() > 0).then(|| compress(frames, signature, pool, types)).transpose()
+    }
+
+    #[inline]
+    fn frame(&self, graph: &Graph, block: usize) -> FrameRef<'_> {
+        let locals = &self.locals[block * graph.locals..][..graph.locals];
+        FrameRef {
+            offset: graph.block(block).start,
+            locals,
+            stack: &self.stacks[self.blocks[block].stack.clone()],
+            is_by_user: false,
+        }
+    }
+}
+
+impl Analyzer<'_> {
+    /// The exact types, as frames need them. Falls back to each plainer strategy in turn.
+    pub(crate) fn solve_frames(
+        &mut self,
+        subject: Subject<'_>,
+        graph: &Graph,
+        hints: &Hints<'_>,
+    ) -> Result<Solution, Failure> {
+        let mut strategy = Strategy { refines_locals: true, covers_last_stores: true, keeps_dead_code: true };
+        let mut for_want_of_a_class = None;
+        loop {
+            let mut solver = Solver::new(self, subject, graph, hints, strategy, Precision::Exact)?;
+            let failure = match solver.run() {
+                Ok(()) => return Ok(solver.finish()),
+                Err(failure) => failure,
+            };
+            let is_missing_class = matches!(failure.error.kind(), ErrorKind::MissingClass { .. });
+            if matches!(failure.error.kind(), ErrorKind::TooComplex | ErrorKind::Other(_)) {
+                return Err(failure);
+            } else if !solver.interpreter.judge.speculated.is_empty() {
+                strategy.covers_last_stores = false;
+            } else if is_missing_class && strategy.refines_locals && !hints.inserted.is_empty() {
+                (strategy.refines_locals, for_want_of_a_class) = (false, Some(failure));
+            } else if solver.reach == Reach::FromDeadCode {
+                strategy.keeps_dead_code = false;
+            } else {
+                return Err(for_want_of_a_class.unwrap_or(failure));
+            }
+        }
+    }
+
+    /// Only the kinds of values, which needs no hierarchy.
+    pub(crate) fn solve_kinds(
+        &mut self,
+        subject: Subject<'_>,
+        graph: &Graph,
+        observer: Option<Observer<'_>>,
+    ) -> Result<Solution, Failure> {
+        let strategy = Strategy { refines_locals: false, covers_last_stores: false, keeps_dead_code: false };
+        let precision = if graph.has_subroutines { Precision::StackKinds } else { Precision::Kinds };
+        let hints = Hints::default();
+        let mut solver = Solver::new(self, subject, graph, &hints, strategy, precision)?;
+        solver.observer = observer.map(|observer| observer as Observer<'_>);
+        solver.run().map(|()| solver.finish())
+    }
+}
+
+struct Solver<'a, 'h> {
+    interpreter: Interpreter<'a, 'h, Joiner<'a>>,
+    graph: &'a Graph,
+    hints: &'a Hints<'a>,
+    strategy: Strategy,
+    state: Option<&'a mut State>,
+    solution: Solution,
+    /// Earlier blocks first, so that most are run once.
+    pending: BinaryHeap<Reverse<usize>>,
+    /// What a block that is reached now is reached from.
+    reach: Reach,
+    observer: Option<Observer<'a>>,
+}
+
+impl<'a, 'h> Solver<'a, 'h> {
+    fn new(
+        analyzer: &'a mut Analyzer<'h>,
+        subject: Subject<'a>,
+        graph: &'a Graph,
+        hints: &'a Hints<'a>,
+        strategy: Strategy,
+        precision: Precision,
+    ) -> Result<Self> {
+        let Analyzer { types, operands, state } = analyzer;
+        let slots = Some(graph.block_count() * graph.locals)
+            .filter(|&slots| slots <= MAX_FRAME_SLOTS)
+            .ok_or_else(too_complex)?;
+        let blocks = vec![Block::default(); graph.block_count()];
+        let judge = Joiner::new(subject, graph, hints, strategy, precision);
+        Ok(Self {
+            interpreter: Interpreter { subject, types, operands, precision, judge },
+            graph,
+            hints,
+            strategy,
+            state: Some(state),
+            solution: Solution { max_stack: 0, blocks, locals: vec![Ty::TOP; slots], stacks: Vec::new() },
+            pending: BinaryHeap::new(),
+            reach: Reach::FromEntry,
+            observer: None,
+        })
+    }
+
+    fn finish(self) -> Solution {
+        self.solution
+    }
+
+    fn run(&mut self) -> Result<(), Failure> {
+        let Some(state) = self.state.take() else { return Ok(()) };
+        state.enter(self.interpreter.subject.signature, self.graph.locals);
+        self.run_from(0, state)?;
+        for block in 0..self.graph.block_count() {
+            if self.strategy.keeps_dead_code
+                && self.solution.blocks[block].reach == Reach::Never
+                && let Some(frame) = self.hints.frames.at(self.graph.block(block).start)
+            {
+                self.reach = Reach::FromDeadCode;
+                self.seed(block, frame, state)?;
+                self.run_from(block, state)?;
+            }
+        }
+        self.check_constructor()
+    }
+
+    /// Makes `state` that of a dead block: as declared, and with whatever inserted code needs besides.
+    fn seed(&mut self, block: usize, frame: FrameRef<'_>, state: &mut State) -> Result<()> {
+        state.load(frame.locals, frame.stack, self.graph.locals);
+        let liveness = self.interpreter.judge.liveness()?;
+        for (slot, ty) in state.locals.iter_mut().enumerate().filter(|(_, ty)| **ty == Ty::TOP) {
+            let kind = liveness.read_by_inserted(block, slot);
+            *ty = kind.map_or(Ty::TOP, |kind| if kind == Kind::Reference { Ty::NULL } else { Ty::of(kind) });
+        }
+        Ok(())
+    }
+
+    /// A frame can say that `this` is uninitialized only by holding it (JVMS 4.10.1.4).
+    fn check_constructor(&self) -> Result<(), Failure> {
+        for (block, Block { is_this_uninitialized, .. }) in self.solution.blocks.iter().enumerate() {
+            if *is_this_uninitialized && self.interpreter.precision == Precision::Exact {
+                let FrameRef { offset, locals, stack, .. } = self.solution.frame(self.graph, block);
+                if !locals.iter().chain(stack).any(|&ty| ty == Ty::UNINITIALIZED_THIS) {
+                    return Err(FlowError::SpansConstructorCall.into()).at(offset);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn run_from(&mut self, block: usize, state: &mut State) -> Result<(), Failure> {
+        self.flow(block, state, &state.stack, 0..self.graph.locals)?;
+        while let Some(Reverse(block)) = self.pending.pop() {
+            self.solution.blocks[block].is_pending = false;
+            self.run_block(block, state)?;
+        }
+        Ok(())
+    }
+
+    fn run_block(&mut self, block: usize, state: &mut State) -> Result<(), Failure> {
+        let (graph, code, all) = (self.graph, self.interpreter.subject.code, 0..self.graph.locals);
+        let Range { start: mut offset, end } = graph.block(block);
+        let frame = self.solution.frame(graph, block);
+        state.locals.copy_from_slice(frame.locals);
+        state.stack.clear();
+        state.stack.extend(frame.stack);
+        state.is_this_uninitialized = self.solution.blocks[block].is_this_uninitialized;
+        state.initialized = None;
+        self.interpreter.judge.budget.spend(all.len() + state.stack.len() + 4 * (end - offset))?;
+
+        let is_watched = self.observer.is_some() || !self.strategy.refines_locals;
+        let (mut covered_until, mut handlers) = (offset, &[][..]);
+        let mut max_stack = self.solution.max_stack.max(state.stack.len());
+        loop {
+            if offset >= covered_until {
+                (handlers, covered_until) = graph.handlers_at(offset);
+                self.throw(block, state, handlers, all.clone())?;
+                state.changed = 0..0;
+            }
+            let insn = EncodedInstruction::at(code, offset).ok_or_else(|| bad_offset(offset))?;
+            let before = (state.stack.len(), state.is_this_uninitialized);
+            if is_watched {
+                state.initialized = None;
+                let judge = &mut self.interpreter.judge;
+                judge.is_in_inserted = judge.watches_inserted() && is_within(self.hints.inserted, offset);
+            }
+            self.interpreter.step(&insn, state).at(offset)?;
+            max_stack = max_stack.max(state.stack.len());
+            if is_watched && let Some(observer) = &mut self.observer {
+                observer(
+                    offset,
+                    Step { stack_slots: before.0, is_this_uninitialized: before.1, initialized: state.initialized },
+                );
+            }
+            if !handlers.is_empty() && !state.changed.is_empty() {
+                let changed = std::mem::take(&mut state.changed);
+                if insn.end() < covered_until || insn.opcode() == Opcode::Invokespecial {
+                    self.throw(block, state, handlers, changed)?;
+                } else if self.strategy.covers_last_stores {
+                    self.cover_last_store(block, state, handlers, changed)?;
+                }
+            }
+            if insn.opcode().has_targets() {
+                self.jump(&insn, state)?;
+            }
+            if insn.end() >= end {
+                self.solution.max_stack = max_stack;
+                return match insn.opcode() {
+                    opcode if !opcode.falls_through() => Ok(()),
+                    _ if end < code.len() => self.flow(block + 1, state, &state.stack, all),
+                    // A subroutine need not return.
+                    Opcode::Jsr | Opcode::JsrW => Ok(()),
+                    _ => Err(FlowError::FallsOffEnd.into()).at(offset),
+                };
+            }
+            offset = insn.end();
+        }
+    }
+
+    #[inline]
+    fn jump(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<(), Failure> {
+        for jump in insn.jumps() {
+            let target = self.graph.block_at(jump.target.unwrap_or(usize::MAX)).at(insn.offset())?;
+            self.flow(target, state, &state.stack, 0..self.graph.locals)?;
+        }
+        if matches!(insn.opcode(), Opcode::Jsr | Opcode::JsrW) {
+            state.stack.pop();
+        }
+        Ok(())
+    }
+
+    /// The block of a handler and the type that it catches, if it applies to `block`.
+    fn catcher(&mut self, block: usize, handler: usize) -> Result<Option<(usize, Ty)>> {
+        let handler = &self.interpreter.subject.handlers[handler];
+        if handler.is_new && self.solution.blocks[block].reach == Reach::FromDeadCode {
+            return Ok(None);
+        }
+        Ok(Some((self.graph.block_at(handler.target)?, self.interpreter.caught(handler)?)))
+    }
+
+    #[inline]
+    fn throw(&mut self, block: usize, state: &State, handlers: &[usize], slots: Range<usize>) -> Result<(), Failure> {
+        for &handler in handlers {
+            if let Some((target, caught)) = self.catcher(block, handler)? {
+                self.flow(target, state, &[caught], slots.clone())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Widens the handlers' frames to hold after a store that ends their range, where that is harmless.
+    fn cover_last_store(
+        &mut self,
+        block: usize,
+        state: &State,
+        handlers: &[usize],
+        slots: Range<usize>,
+    ) -> Result<(), Failure> {
+        for &handler in handlers {
+            let Some((target, _)) = self.catcher(block, handler)? else { continue };
+            let frame = self.hints.frames.at(self.graph.block(target).start);
+            for slot in slots.clone() {
+                let (held, stored) = (self.solution.locals[target * self.graph.locals + slot], state.locals[slot]);
+                let site = local_site(target, slot, frame);
+                // What the compiler declared is for it to answer for.
+                if held == stored
+                    || held == Ty::TOP
+                    || held == Ty::UNINITIALIZED_THIS
+                    || site.declared.is_some_and(|(_, ty)| ty == held)
+                {
+                    continue;
+                }
+                let Interpreter { types, judge, .. } = &mut self.interpreter;
+                let widened = if judge.is_dead(site)? {
+                    Ty::TOP
+                } else {
+                    match judge.join(types, site, held, stored) {
+                        Ok(joined) if joined != held && joined != Ty::TOP => {
+                            suspect(&mut judge.speculated, types, joined);
+                            joined
+                        }
+                        _ => continue,
+                    }
+                };
+                self.solution.locals[target * self.graph.locals + slot] = widened;
+                self.schedule(target);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes `stack`, and the locals of `state` in `slots`, to the start of `block`. The first time,
+    /// those are all the locals.
+    fn flow(&mut self, block: usize, state: &State, stack: &[Ty], slots: Range<usize>) -> Result<(), Failure> {
+        let offset = self.graph.block(block).start;
+        let has_changed = self.merge_into(block, offset, state, stack, slots).at(offset)?;
+        if has_changed {
+            self.schedule(block);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn merge_into(
+        &mut self,
+        block: usize,
+        offset: usize,
+        state: &State,
+        stack: &[Ty],
+        slots: Range<usize>,
+    ) -> Result<bool> {
+        let Interpreter { types, judge, .. } = &mut self.interpreter;
+        let Solution { blocks, locals, stacks, .. } = &mut self.solution;
+        let (target, locals) = (&mut blocks[block], &mut locals[block * self.graph.locals..][..self.graph.locals]);
+        judge.budget.spend(slots.len() + stack.len())?;
+        let frame = self.hints.frames.at(offset);
+        let stack_site = |position: usize| {
+            let frame = frame.filter(|frame| frame.stack.len() == stack.len());
+            Site { block, local: None, declared: frame.map(|frame| (frame, frame.stack[position])) }
+        };
+
+        if target.reach == Reach::Never {
+            (target.reach, target.is_this_uninitialized) = (self.reach, state.is_this_uninitialized);
+            target.stack = stacks.len()..stacks.len() + stack.len();
+            stacks.extend(stack);
+            locals.copy_from_slice(&state.locals);
+            if stacks.len() > MAX_FRAME_SLOTS {
+                return Err(too_complex());
+            }
+            if frame.is_some() {
+                for (slot, ty) in locals.iter_mut().enumerate() {
+                    *ty = judge.arrive(types, local_site(block, slot, frame), *ty)?;
+                }
+                for (position, ty) in stacks[target.stack.clone()].iter_mut().enumerate() {
+                    *ty = judge.arrive(types, stack_site(position), *ty)?;
+                }
+            }
+            return Ok(true);
+        }
+
+        let mut has_changed =
+            state.is_this_uninitialized && !std::mem::replace(&mut target.is_this_uninitialized, true);
+        let mut merge = |site: Site<'_>, held: &mut Ty, found: Ty| -> Result<Ty> {
+            let found = judge.arrive(types, site, found)?;
+            let joined = if found == *held { found } else { judge.join(types, site, *held, found)? };
+            has_changed |= joined != std::mem::replace(held, joined);
+            Ok(joined)
+        };
+        let held_stack = &mut stacks[target.stack.clone()];
+        let mut mismatch = (held_stack.len() != stack.len()).then(|| held_stack.to_vec());
+        for (position, &found) in stack.iter().enumerate() {
+            if mismatch.is_none() && held_stack[position] != found {
+                let before = held_stack[position];
+                if merge(stack_site(position), &mut held_stack[position], found)? == Ty::TOP {
+                    held_stack[position] = before;
+                    mismatch = Some(held_stack.to_vec());
+                }
+            }
+        }
+        for (slot, (held, &found)) in slots.clone().zip(locals[slots.clone()].iter_mut().zip(&state.locals[slots])) {
+            if *held != found && *held != Ty::TOP {
+                merge(local_site(block, slot, frame), held, found)?;
+            }
+        }
+        match mismatch {
+            Some(held) => {
+                Err(FlowError::StackMismatch { first: types.describe_all(&held), second: types.describe_all(stack) }
+                    .into())
+            }
+            None => Ok(has_changed),
+        }
+    }
+
+    #[inline]
+    fn schedule(&mut self, block: usize) {
+        if !std::mem::replace(&mut self.solution.blocks[block].is_pending, true) {
+            self.pending.push(Reverse(block));
+        }
+    }
+}
+
+#[inline]
+fn local_site(block: usize, slot: usize, frame: Option<FrameRef<'_>>) -> Site<'_> {
+    Site {
+        block,
+        local: Some(slot),
+        declared: frame.map(|frame| (frame, frame.locals.get(slot).copied().unwrap_or(Ty::TOP))),
+    }
+}

@@ -1,0 +1,127 @@
+//! A verification type in one word.
+
+use regrind_codec::Kind;
+
+/// The type in one slot. A `long` or `double` is followed by `SECOND_HALF` on the stack, and by
+/// `TOP` in the locals. The name of an object's type is in [`Types`](super::Types).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Ty(u32);
+
+/// What a [`Ty`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Value {
+    Top,
+    Int,
+    Float,
+    Long,
+    Double,
+    SecondHalf,
+    ReturnAddress,
+    Null,
+    UninitializedThis,
+    /// By the offset of its `new`.
+    Uninitialized(u16),
+    Object,
+}
+
+const UNINITIALIZED: u32 = 1 << 16;
+const OBJECTS: u32 = 2 << 16;
+
+impl Ty {
+    pub(crate) const TOP: Self = Self(0);
+    pub(crate) const INT: Self = Self(1);
+    pub(crate) const FLOAT: Self = Self(2);
+    pub(crate) const LONG: Self = Self(3);
+    pub(crate) const DOUBLE: Self = Self(4);
+    pub(crate) const SECOND_HALF: Self = Self(5);
+    pub(crate) const RETURN_ADDRESS: Self = Self(6);
+    pub(crate) const NULL: Self = Self(7);
+    pub(crate) const UNINITIALIZED_THIS: Self = Self(8);
+    pub(crate) const OBJECT: Self = Self(OBJECTS);
+    pub(crate) const STRING: Self = Self(OBJECTS + 1);
+    pub(crate) const THROWABLE: Self = Self(OBJECTS + 2);
+
+    #[inline]
+    pub(crate) fn uninitialized(new: u16) -> Self {
+        Self(UNINITIALIZED + u32::from(new))
+    }
+
+    /// The object type with this number in `Types`. Pools cannot name enough types to run out.
+    #[inline]
+    pub(super) fn object(number: usize) -> Self {
+        Self(u32::try_from(number).map_or(u32::MAX, |number| OBJECTS.saturating_add(number)))
+    }
+
+    #[inline]
+    pub(super) fn object_number(self) -> usize {
+        self.0.saturating_sub(OBJECTS) as usize
+    }
+
+    #[inline]
+    pub(crate) const fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Int => Self::INT,
+            Kind::Long => Self::LONG,
+            Kind::Float => Self::FLOAT,
+            Kind::Double => Self::DOUBLE,
+            Kind::Reference => Self::OBJECT,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn value(self) -> Value {
+        match self {
+            Self::INT => Value::Int,
+            Self::FLOAT => Value::Float,
+            Self::LONG => Value::Long,
+            Self::DOUBLE => Value::Double,
+            Self::SECOND_HALF => Value::SecondHalf,
+            Self::RETURN_ADDRESS => Value::ReturnAddress,
+            Self::NULL => Value::Null,
+            Self::UNINITIALIZED_THIS => Value::UninitializedThis,
+            _ if self.is_object() => Value::Object,
+            _ => u16::try_from(self.0.wrapping_sub(UNINITIALIZED)).map_or(Value::Top, Value::Uninitialized),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_wide(self) -> bool {
+        matches!(self, Self::LONG | Self::DOUBLE)
+    }
+
+    /// Whether it is an initialized object or an array.
+    #[inline]
+    pub(crate) fn is_object(self) -> bool {
+        self.0 >= OBJECTS
+    }
+
+    #[inline]
+    pub(crate) fn is_object_or_null(self) -> bool {
+        self.is_object() || self == Self::NULL
+    }
+
+    /// Whether it is any reference, initialized or not.
+    #[inline]
+    pub(crate) fn is_reference(self) -> bool {
+        self.0 >= Self::NULL.0
+    }
+
+    /// The types in `slots` as a frame lists them: once for both slots of a `long` or `double`.
+    #[inline]
+    pub(crate) fn entries(mut slots: &[Self]) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let first = *slots.first()?;
+            slots = slots.get(1 + usize::from(first.is_wide())..).unwrap_or_default();
+            Some(first)
+        })
+    }
+
+    /// Appends the slots of this type, where `second` follows a `long` or `double`.
+    #[inline]
+    pub(crate) fn push_onto(self, slots: &mut Vec<Self>, second: Self) {
+        slots.push(self);
+        if self.is_wide() {
+            slots.push(second);
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! The names of object types, and how they are related (JVMS 4.10.1.2).
+
+use foldhash::HashSet;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use regrind_codec::index::ClassIndex;
+use regrind_codec::{ClassName, JavaStr, Type};
+
+use super::{Ty, Value};
+use crate::{ClassInfo, ErrorKind, Hierarchy, Result};
+
+/// The most dimensions that an array can have (JVMS 4.3.2).
+const MAX_DIMENSIONS: usize = 255;
+
+/// The object types that the methods of one class have met.
+pub(crate) struct Types<'h> {
+    known: IndexMap<ClassName, Known, RandomState>,
+    hierarchy: &'h dyn Hierarchy,
+}
+
+#[derive(Default)]
+struct Known {
+    /// `None` until the hierarchy has been asked.
+    place: Option<Place>,
+    component: Option<Ty>,
+    /// A `Class` constant for it in the pool that is being written.
+    index: Option<ClassIndex>,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Missing,
+    Interface,
+    Extends(Ty),
+}
+
+/// Whether one type is assignable to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Answer {
+    Yes,
+    No,
+    /// It depends on this class, which the hierarchy lacks.
+    Unknown(Ty),
+}
+
+impl<'h> Types<'h> {
+    pub(crate) fn new(hierarchy: &'h dyn Hierarchy) -> Self {
+        let mut known = IndexMap::with_capacity_and_hasher(32, RandomState::default());
+        known.extend([ClassName::OBJECT, ClassName::STRING, ClassName::THROWABLE].map(|name| (name, Known::default())));
+        Self { known, hierarchy }
+    }
+
+    /// Tells the place of a class that the hierarchy is not to be asked about.
+    pub(crate) fn define(&mut self, name: &ClassName, info: ClassInfo) {
+        let (class, place) = (self.class(name), self.place_from(Some(info)));
+        self.known[class.object_number()].place = Some(place);
+    }
+
+    #[inline]
+    pub(crate) fn class(&mut self, name: &ClassName) -> Ty {
+        self.named(name.as_bytes(), || name.clone())
+    }
+
+    #[inline]
+    pub(super) fn named(&mut self, bytes: &[u8], name: impl FnOnce() -> ClassName) -> Ty {
+        use indexmap::map::RawEntryApiV1;
+        let entry = self.known.raw_entry_mut_v1().from_key(bytes);
+        let number = entry.index();
+        entry.or_insert_with(|| (name(), Known::default()));
+        Ty::object(number)
+    }
+
+    /// The type of the well-formed field descriptor `part`, which is a slice of `text`.
+    #[inline]
+    pub(super) fn described(&mut self, part: &[u8], text: impl FnOnce() -> JavaStr) -> Ty {
+        let name = match part {
+            [b'J'] => return Ty::LONG,
+            [b'F'] => return Ty::FLOAT,
+            [b'D'] => return Ty::DOUBLE,
+            [_] => return Ty::INT,
+            [b'L', name @ .., _] => name,
+            array => array,
+        };
+        self.named(name, || text().slice_ref(name).into())
+    }
+
+    pub(crate) fn name(&self, ty: Ty) -> &ClassName {
+        self.known.get_index(ty.object_number()).map_or(const { &ClassName::OBJECT }, |(name, _)| name)
+    }
+
+    pub(crate) fn index_mut(&mut self, ty: Ty) -> &mut Option<ClassIndex> {
+        &mut self.known[ty.object_number()].index
+    }
+
+    /// The descriptor of the components, if `ty` is an array type.
+    #[inline]
+    pub(super) fn component_descriptor(&self, ty: Ty) -> Option<&[u8]> {
+        self.name(ty).as_bytes().strip_prefix(b"[").filter(|_| ty.is_object())
+    }
+
+    /// The type of the components, if `ty` is a type of arrays of references.
+    pub(super) fn component(&mut self, ty: Ty) -> Option<Ty> {
+        self.component_descriptor(ty)?;
+        if self.known[ty.object_number()].component.is_none() {
+            let array = Type::of_class(self.name(ty)).ok()?;
+            if array.as_bytes().iter().take_while(|&&byte| byte == b'[').count() > MAX_DIMENSIONS {
+                return None;
+            }
+            self.known[ty.object_number()].component = Some(self.class(&array.component()?.class_name()?));
+        }
+        self.known[ty.object_number()].component
+    }
+
+    pub(super) fn array_of(&mut self, component: Ty) -> Ty {
+        let name = self.name(component);
+        let parts: [&[u8]; 3] =
+            if name.is_array() { [b"[", name.as_bytes(), b""] } else { [b"[L", name.as_bytes(), b";"] };
+        let array = parts.concat();
+        self.named(&array, || JavaStr::from_bytes(&array).into())
+    }
+
+    /// Whether the verifier lets the object type `from` pass for `to`. Any class passes for an interface.
+    pub(crate) fn is_assignable(&mut self, from: Ty, to: Ty) -> Result<Answer> {
+        if from == to || to == Ty::OBJECT {
+            return Ok(Answer::Yes);
+        }
+        let of = |holds| if holds { Answer::Yes } else { Answer::No };
+        match (self.name(from).is_array(), self.name(to).is_array()) {
+            (true, true) => match self.component(from).zip(self.component(to)) {
+                Some((from, to)) => self.is_assignable(from, to),
+                None => Ok(Answer::No),
+            },
+            (true, false) => {
+                Ok(of(*self.name(to) == "java/lang/Cloneable" || *self.name(to) == "java/io/Serializable"))
+            }
+            (false, true) => Ok(Answer::No),
+            (false, false) => {
+                let (superclasses, missing) = self.superclasses(from, |class| class == to)?;
+                if superclasses.last() == Some(&to) {
+                    return Ok(Answer::Yes);
+                }
+                Ok(match self.place(to)? {
+                    Place::Interface => Answer::Yes,
+                    Place::Missing => Answer::Unknown(to),
+                    Place::Extends(_) => missing.map_or(Answer::No, Answer::Unknown),
+                })
+            }
+        }
+    }
+
+    /// Whether the object type `from` passes for `to` by what is known without asking the hierarchy.
+    pub(super) fn is_plainly_assignable(&mut self, from: Ty, to: Ty) -> bool {
+        if from == to || to == Ty::OBJECT {
+            return true;
+        }
+        self.component(from).zip(self.component(to)).is_some_and(|(from, to)| self.is_plainly_assignable(from, to))
+    }
+
+    /// The most specific type that both object types pass for, going by superclasses alone.
+    pub(super) fn common_supertype(&mut self, first: Ty, second: Ty) -> Result<Ty> {
+        if first == second {
+            return Ok(first);
+        }
+        if first == Ty::OBJECT || second == Ty::OBJECT {
+            return Ok(Ty::OBJECT);
+        }
+        if self.name(first).is_array() || self.name(second).is_array() {
+            let Some((first, second)) = self.component(first).zip(self.component(second)) else {
+                return Ok(Ty::OBJECT);
+            };
+            return self.common_supertype(first, second).map(|component| self.array_of(component));
+        }
+        let (above_first, first_missing) = self.superclasses(first, |class| class == second)?;
+        if above_first.last() == Some(&second) {
+            return Ok(second);
+        }
+        let (above_second, second_missing) = self.superclasses(second, |class| above_first.contains(&class))?;
+        let is_interface =
+            |types: &Self, ty: Ty| matches!(types.known[ty.object_number()].place, Some(Place::Interface));
+        match (above_second.last(), second_missing.or(first_missing)) {
+            (Some(common), _) if above_first.contains(common) => Ok(*common),
+            (_, Some(missing)) if !is_interface(self, first) && !is_interface(self, second) => {
+                let [first, second, missing] = [first, second, missing].map(|ty| self.name(ty).clone());
+                Err(ErrorKind::MissingClass { first, second, missing }.into())
+            }
+            _ => Ok(Ty::OBJECT),
+        }
+    }
+
+    /// `class` and its superclasses, up to the first for which `stop` holds. If one is unknown before
+    /// that, the chain ends with it, and it is returned too.
+    fn superclasses(&mut self, mut class: Ty, stop: impl Fn(Ty) -> bool) -> Result<(Vec<Ty>, Option<Ty>)> {
+        let mut chain = vec![class];
+        while class != Ty::OBJECT && !stop(class) {
+            class = match self.place(class)? {
+                Place::Missing => return Ok((chain, Some(class))),
+                Place::Interface => Ty::OBJECT,
+                Place::Extends(superclass) => superclass,
+            };
+            chain.push(class);
+            if chain.len() > self.known.len() {
+                let mut seen = HashSet::default();
+                let repeated = chain.into_iter().find(|class| !seen.insert(*class)).unwrap_or(class);
+                return Err(ErrorKind::CyclicHierarchy(self.name(repeated).clone()).into());
+            }
+        }
+        Ok((chain, None))
+    }
+
+    fn place(&mut self, class: Ty) -> Result<Place> {
+        if let Some(place) = self.known[class.object_number()].place {
+            return Ok(place);
+        }
+        let place = self.place_from(self.hierarchy.lookup(self.name(class))?);
+        Ok(*self.known[class.object_number()].place.insert(place))
+    }
+
+    fn place_from(&mut self, info: Option<ClassInfo>) -> Place {
+        match info {
+            None => Place::Missing,
+            Some(info) if info.is_interface => Place::Interface,
+            Some(info) => Place::Extends(info.superclass.map_or(Ty::OBJECT, |superclass| self.class(&superclass))),
+        }
+    }
+
+    /// The type in words, for an error.
+    #[cold]
+    pub(crate) fn describe(&self, ty: Ty) -> String {
+        match ty.value() {
+            Value::Top => "nothing usable",
+            Value::Int => "an int",
+            Value::Float => "a float",
+            Value::Long => "a long",
+            Value::Double => "a double",
+            Value::SecondHalf => "half of a long or double",
+            Value::ReturnAddress => "a return address",
+            Value::Null => "null",
+            Value::UninitializedThis => "`this` before `super(...)`",
+            Value::Uninitialized(_) => "a new object before its constructor",
+            Value::Object => return self.name(ty).to_string(),
+        }
+        .into()
+    }
+
+    /// A stack in words, for an error.
+    #[cold]
+    pub(crate) fn describe_all(&self, slots: &[Ty]) -> String {
+        Ty::entries(slots).map(|ty| self.describe(ty)).collect::<Vec<_>>().join(", ")
+    }
+}

@@ -1,0 +1,138 @@
+//! What the writer may know about other classes.
+
+use foldhash::HashMap;
+use regrind_codec::flags::ClassFlags;
+use regrind_codec::{ClassFile, ClassName, JavaStr};
+
+use crate::{Class, Result};
+
+/// A source of superclasses.
+///
+/// The writer asks only where two different classes meet in a value that is still needed, and no
+/// frame of the original code settles it. It never asks about an array or the class being written.
+pub trait Hierarchy {
+    /// What is known of the class `name`, if anything.
+    ///
+    /// # Errors
+    /// If the source cannot be read. [`Error::other`](crate::Error::other) wraps any cause.
+    fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>>;
+
+    /// A hierarchy that asks this one first, and `fallback` about the classes that it lacks.
+    fn or<Fallback: Hierarchy>(self, fallback: Fallback) -> Chain<Self, Fallback>
+    where
+        Self: Sized,
+    {
+        Chain(self, fallback)
+    }
+}
+
+/// A class's place in the hierarchy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ClassInfo {
+    /// Its superclass: `None` only for `java/lang/Object` and for a module.
+    pub superclass: Option<ClassName>,
+    /// Whether it is an interface.
+    pub is_interface: bool,
+}
+
+impl ClassInfo {
+    /// An interface.
+    pub const INTERFACE: Self = Self { superclass: Some(ClassName::OBJECT), is_interface: true };
+
+    /// A class that extends `superclass`.
+    pub fn extending(superclass: impl Into<ClassName>) -> Self {
+        Self { superclass: Some(superclass.into()), is_interface: false }
+    }
+
+    /// The place of the class in `file`. It does not keep the file's bytes alive.
+    ///
+    /// # Errors
+    /// If the superclass's index is wrong.
+    pub fn of(file: &ClassFile) -> Result<Self> {
+        let superclass = file.super_class.non_zero().map(|index| file.constant_pool.class_name(index)).transpose()?;
+        Ok(Self {
+            superclass: superclass.as_ref().map(copied),
+            is_interface: file.flags.contains(ClassFlags::INTERFACE),
+        })
+    }
+}
+
+fn copied(name: &ClassName) -> ClassName {
+    JavaStr::from_bytes(name.as_bytes()).into()
+}
+
+/// The hierarchy that knows no class.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NoHierarchy;
+
+impl Hierarchy for NoHierarchy {
+    fn lookup(&self, _: &ClassName) -> Result<Option<ClassInfo>> {
+        Ok(None)
+    }
+}
+
+/// A hierarchy of the classes and the facts that you put in.
+///
+/// ```
+/// use regrind_edit::{ClassInfo, Hierarchy, KnownClasses};
+///
+/// let mut known = KnownClasses::new();
+/// known.insert("zoo.Cat", ClassInfo::extending("zoo.Animal")).insert("zoo.Pet", ClassInfo::INTERFACE);
+/// assert_eq!(known.lookup(&"zoo/Pet".into())?, Some(ClassInfo::INTERFACE));
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct KnownClasses(HashMap<ClassName, ClassInfo>);
+
+impl KnownClasses {
+    /// Knows no class yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a plain fact.
+    pub fn insert(&mut self, name: impl Into<ClassName>, info: ClassInfo) -> &mut Self {
+        self.0.insert(copied(&name.into()), info);
+        self
+    }
+
+    /// Adds a class as it is now, written or not.
+    pub fn insert_class(&mut self, class: &Class) -> &mut Self {
+        self.insert(
+            class.name(),
+            ClassInfo { superclass: class.superclass().map(copied), is_interface: class.is_interface() },
+        )
+    }
+
+    /// Adds the class in a class file.
+    ///
+    /// # Errors
+    /// If the bytes are not one.
+    pub fn insert_bytes(&mut self, bytes: impl AsRef<[u8]>) -> Result<&mut Self> {
+        let file = ClassFile::parse(bytes)?;
+        Ok(self.insert(file.constant_pool.class_name(file.this_class)?, ClassInfo::of(&file)?))
+    }
+}
+
+impl Hierarchy for KnownClasses {
+    fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>> {
+        Ok(self.0.get(name).cloned())
+    }
+}
+
+/// The hierarchy of [`Hierarchy::or`].
+#[derive(Clone, Debug)]
+pub struct Chain<First, Fallback>(First, Fallback);
+
+impl<First: Hierarchy, Fallback: Hierarchy> Hierarchy for Chain<First, Fallback> {
+    fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>> {
+        self.0.lookup(name)?.map_or_else(|| self.1.lookup(name), |info| Ok(Some(info)))
+    }
+}
+
+impl<H: Hierarchy + ?Sized> Hierarchy for &H {
+    fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>> {
+        (**self).lookup(name)
+    }
+}

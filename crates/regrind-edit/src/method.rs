@@ -1,0 +1,261 @@
+//! A method, and the state of its body.
+
+use std::sync::Arc;
+
+use regrind_codec::attribute::{AttributeKind, Location};
+use regrind_codec::flags::MethodFlags;
+use regrind_codec::{JavaStr, MethodDescriptor, MethodInfo, SyntaxError};
+
+use crate::attribute::Attributes;
+use crate::origin::{Origin, StoredMember};
+use crate::select::Named;
+use crate::{Code, CodeEditor, Error, Insns, Result};
+
+/// A method of a [`Class`](crate::Class).
+#[derive(Clone, Debug)]
+pub struct Method {
+    pub(crate) header: Header,
+    /// The header that the stored body was made for, once that has been changed.
+    stored_header: Option<Box<Header>>,
+    attributes: Attributes,
+    pub(crate) body: Body,
+    pub(crate) stored: Option<StoredMember>,
+}
+
+/// All that a method's code can tell about the method.
+#[derive(Clone, Debug)]
+pub(crate) struct Header {
+    pub(crate) flags: MethodFlags,
+    pub(crate) name: JavaStr,
+    pub(crate) descriptor: MethodDescriptor,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Body {
+    /// Whatever is among the stored attributes, if anything.
+    Stored,
+    /// That, opened and perhaps edited.
+    Open(Box<Code>),
+    Replaced(Box<Code>),
+    Removed,
+}
+
+impl Header {
+    pub(crate) fn is_static(&self) -> bool {
+        self.flags.contains(MethodFlags::STATIC)
+    }
+
+    pub(crate) fn is_constructor(&self) -> bool {
+        self.name.as_bytes() == b"<init>"
+    }
+
+    pub(crate) fn needs_code(&self) -> bool {
+        !self.flags.intersects(MethodFlags::ABSTRACT | MethodFlags::NATIVE)
+    }
+
+    /// The slots of `this` and the parameters.
+    pub(crate) fn argument_slots(&self) -> usize {
+        self.descriptor.parameter_slots() + usize::from(!self.is_static())
+    }
+
+    /// Whether code starts with the same locals, and returns the same, under both.
+    pub(crate) fn is_alike(&self, other: &Self) -> bool {
+        (self.is_static(), self.is_constructor(), &self.descriptor)
+            == (other.is_static(), other.is_constructor(), &other.descriptor)
+    }
+}
+
+impl Named for Header {
+    const DESCRIPTOR_MARK: (char, usize) = ('(', 0);
+
+    fn name_and_descriptor(&self) -> (&JavaStr, &JavaStr) {
+        (&self.name, self.descriptor.as_java_str())
+    }
+}
+
+impl Named for Method {
+    const DESCRIPTOR_MARK: (char, usize) = Header::DESCRIPTOR_MARK;
+
+    fn name_and_descriptor(&self) -> (&JavaStr, &JavaStr) {
+        self.header.name_and_descriptor()
+    }
+}
+
+impl Method {
+    /// A method without attributes or code.
+    pub fn new(flags: MethodFlags, name: impl Into<JavaStr>, descriptor: MethodDescriptor) -> Self {
+        let header = Header { flags, name: name.into(), descriptor };
+        Self { header, stored_header: None, attributes: Attributes::new(), body: Body::Removed, stored: None }
+    }
+
+    /// A method without attributes or code, from a name and a descriptor such as `stop(I)V`.
+    ///
+    /// # Errors
+    /// If either is missing, or the descriptor is malformed.
+    pub fn parse(flags: MethodFlags, text: &str) -> Result<Self> {
+        let missing = || SyntaxError::new(text.into(), "a method such as `stop(I)V`", "a name and then `(`", 0);
+        let (name, descriptor) = text.split_at(text.rfind('(').filter(|&at| at > 0).ok_or_else(missing)?);
+        Ok(Self::new(flags, name.trim(), MethodDescriptor::parse(descriptor.trim())?))
+    }
+
+    /// This method, with `insns` as its whole body.
+    ///
+    /// # Errors
+    /// As [`CodeEditor::append`].
+    pub fn with_code(mut self, insns: impl Into<Insns>) -> Result<Self> {
+        self.set_code(Code::new()).append(insns)?;
+        Ok(self)
+    }
+
+    #[inline]
+    pub(crate) fn read(info: MethodInfo, position: u16, origin: &Arc<Origin>) -> Result<Self> {
+        let pool = origin.reader.pool();
+        let header = Header {
+            flags: info.flags,
+            name: pool.utf8(info.name)?,
+            descriptor: pool.utf8(info.descriptor)?.try_into()?,
+        };
+        let attributes = Attributes::stored(info.attributes, origin, Location::Method);
+        let stored = Some(StoredMember { position, name: info.name, descriptor: info.descriptor });
+        Ok(Self { header, stored_header: None, attributes, body: Body::Stored, stored })
+    }
+
+    /// The flags.
+    pub fn flags(&self) -> MethodFlags {
+        self.header.flags
+    }
+
+    /// Sets the flags. If `STATIC` changes, the locals are not renumbered, and the code is checked
+    /// again when it is written.
+    pub fn set_flags(&mut self, flags: MethodFlags) {
+        self.header_mut().flags = flags;
+    }
+
+    /// Whether it is static.
+    pub fn is_static(&self) -> bool {
+        self.header.is_static()
+    }
+
+    /// Whether it is named `<init>`.
+    pub fn is_constructor(&self) -> bool {
+        self.header.is_constructor()
+    }
+
+    /// The name.
+    pub fn name(&self) -> &JavaStr {
+        &self.header.name
+    }
+
+    /// Sets the name. Calls of the old one stay as they are.
+    pub fn set_name(&mut self, name: impl Into<JavaStr>) {
+        self.header_mut().name = name.into();
+    }
+
+    /// The descriptor.
+    pub fn descriptor(&self) -> &MethodDescriptor {
+        &self.header.descriptor
+    }
+
+    /// Sets the descriptor. The locals are not renumbered, and the code is checked again when it is
+    /// written. Calls with the old one stay as they are.
+    pub fn set_descriptor(&mut self, descriptor: MethodDescriptor) {
+        self.header_mut().descriptor = descriptor;
+    }
+
+    /// The name and the descriptor, as in `stop(I)V`, which tell it from the class's other methods.
+    pub fn key(&self) -> JavaStr {
+        self.header.key()
+    }
+
+    /// The attributes, without `Code`.
+    pub fn attributes(&self) -> &Attributes {
+        &self.attributes
+    }
+
+    /// The attributes, to change.
+    pub fn attributes_mut(&mut self) -> &mut Attributes {
+        &mut self.attributes
+    }
+
+    /// Whether it has a body.
+    pub fn has_code(&self) -> bool {
+        match self.body {
+            Body::Stored => self.has_stored_code(),
+            Body::Open(_) | Body::Replaced(_) => true,
+            Body::Removed => false,
+        }
+    }
+
+    /// A copy of the body, if there is one. Its handles and labels are valid in
+    /// [`code_mut`](Self::code_mut) too.
+    ///
+    /// # Errors
+    /// If the body is malformed.
+    pub fn code(&self) -> Result<Option<Code>> {
+        match &self.body {
+            Body::Stored => self.open(),
+            Body::Open(code) | Body::Replaced(code) => Ok(Some(Code::clone(code))),
+            Body::Removed => Ok(None),
+        }
+    }
+
+    /// An editor for the body, if there is one. The body counts as edited only from its first change.
+    ///
+    /// # Errors
+    /// If the body is malformed.
+    pub fn code_mut(&mut self) -> Result<Option<CodeEditor<'_>>> {
+        if let Body::Stored = self.body
+            && let Some(code) = self.open()?
+        {
+            self.body = Body::Open(Box::new(code));
+        }
+        Ok(match &mut self.body {
+            Body::Open(code) | Body::Replaced(code) => Some(CodeEditor::new(code, &self.header)),
+            Body::Stored | Body::Removed => None,
+        })
+    }
+
+    /// Gives the method another body, new or from any other method, and returns an editor for it.
+    pub fn set_code(&mut self, code: Code) -> CodeEditor<'_> {
+        self.body = Body::Replaced(Box::new(code));
+        let Body::Replaced(code) = &mut self.body else { unreachable!("set above") };
+        CodeEditor::new(code, &self.header)
+    }
+
+    /// Removes the body, as an abstract or native method needs.
+    pub fn remove_code(&mut self) {
+        self.body = Body::Removed;
+    }
+
+    /// Goes back to the body that the method was parsed with.
+    pub fn revert_code(&mut self) {
+        self.body = if self.attributes.origin().is_some() { Body::Stored } else { Body::Removed };
+    }
+
+    pub(crate) fn decode_all(&mut self) -> Result<()> {
+        self.attributes.decode_all();
+        self.code_mut()?.map_or(Ok(()), |mut code| code.decode_all())
+    }
+
+    /// The header that the stored body was made for, if the method's is another by now.
+    pub(crate) fn former_header(&self) -> Option<&Header> {
+        self.stored_header.as_deref()
+    }
+
+    pub(crate) fn has_stored_code(&self) -> bool {
+        self.attributes.find_stored(AttributeKind::Code).is_some()
+    }
+
+    /// Opens the stored body.
+    pub(crate) fn open(&self) -> Result<Option<Code>> {
+        let Some((stored, origin)) = self.attributes.find_stored(AttributeKind::Code) else { return Ok(None) };
+        let locate = |error: Error| error.in_member(self.key()).in_class(&origin.name);
+        Code::open(stored, origin, self.former_header().unwrap_or(&self.header)).map(Some).map_err(locate)
+    }
+
+    fn header_mut(&mut self) -> &mut Header {
+        self.stored_header.get_or_insert_with(|| Box::new(self.header.clone()));
+        self.stored = None;
+        &mut self.header
+    }
+}

@@ -1,0 +1,141 @@
+//! Frames and maxima for a body whose edits do more than move offsets.
+
+use std::ops::Range;
+
+use regrind_codec::Version;
+use regrind_codec::attribute::StackMapTable;
+
+use super::Handlers;
+use super::class::ClassWriter;
+use super::emit::Encoded;
+use crate::code::StoredCode;
+use crate::flow::{Analyzer, Facts, Failure, Frames, Graph, Handler, Hints, Operands, Signature, Subject, Ty, Types};
+use crate::method::Header;
+use crate::{ClassInfo, Code, ErrorKind, FrameType, Result};
+
+/// What a `Code` attribute needs besides its instructions.
+pub(super) struct Measures {
+    pub(super) max_stack: usize,
+    pub(super) max_locals: usize,
+    pub(super) frames: Option<StackMapTable>,
+}
+
+pub(super) enum Outcome {
+    Measured(Measures),
+    /// These ranges cannot be given frames, and must go.
+    HasDeadCode(Vec<Range<usize>>),
+}
+
+impl ClassWriter<'_> {
+    pub(super) fn analyse(
+        &mut self,
+        code: &Code,
+        header: &Header,
+        encoded: &Encoded,
+        handlers: &mut Handlers,
+    ) -> Result<Outcome, Failure> {
+        let (class, pool, reframe) = (self.class, &mut self.pool, self.options.reframe);
+        let analyzer = self.analyzer.get_or_insert_with(|| {
+            let mut analyzer = Box::new(Analyzer::new(self.options.hierarchy));
+            let info = ClassInfo { superclass: class.superclass().cloned(), is_interface: class.is_interface() };
+            analyzer.types.define(class.name(), info);
+            analyzer
+        });
+        let signature = Signature::of(header, class.name(), &mut analyzer.types);
+        let subject =
+            Subject { code: &encoded.bytes, handlers: &handlers.entries, pool: pool.pool(), signature: &signature };
+
+        // At version 50 HotSpot falls back to inferring types, so frames may be absent or wrong.
+        let is_lenient = class.version() < Version::JAVA_7;
+        let stored = code.stored.as_deref().filter(|_| class.version() >= Version::JAVA_6 && (is_lenient || !reframe));
+        let studied = stored.map(|stored| study(stored, analyzer, pool.extends(&stored.origin.reader))).transpose();
+        let studied = if is_lenient { studied.unwrap_or(Some((Frames::default(), None))) } else { studied? };
+        let had_right_frames = studied.as_ref().is_none_or(|(_, facts)| facts.is_some());
+        let may_lack_frames = is_lenient && !had_right_frames;
+
+        let mut hints = Hints {
+            declared_locals: Some(&code.declared_locals),
+            inserted: &encoded.placement.inserted,
+            ..Hints::default()
+        };
+        if let (Some((frames, facts)), Some(stored), false) = (studied, stored, reframe) {
+            (hints.frames, hints.facts) = (frames, facts.unwrap_or_default());
+            hints.frames.relocate(
+                |offset| Some(encoded.placement.stored_label(stored.label(offset).ok().and(offset.try_into().ok())?)),
+                |new| encoded.placement.stored_insn(new)?.try_into().ok(),
+            );
+        }
+        declare_frames(code, encoded, &mut hints.frames, &mut analyzer.types)?;
+        let graph = Graph::new(subject, hints.frames.iter().map(|frame| frame.offset))?;
+        if graph.has_subroutines && !is_lenient {
+            return Err(ErrorKind::Subroutine(class.version()).into());
+        }
+
+        let wants_frames =
+            class.version() >= Version::JAVA_6 && !graph.has_subroutines && (reframe || !may_lack_frames);
+        let solution = match wants_frames.then(|| analyzer.solve_frames(subject, &graph, &hints)) {
+            Some(Ok(solution)) => solution,
+            Some(Err(failure)) if !may_lack_frames => return Err(failure),
+            _ => {
+                // Dead code stays, and what it needs of the stack is not worked out.
+                let floor = code.stored.as_ref().filter(|_| !reframe).map_or(0, |stored| stored.raw.max_stack.into());
+                let max_stack = analyzer.solve_kinds(subject, &graph, None)?.max_stack.max(floor);
+                return Ok(Outcome::Measured(Measures { max_stack, max_locals: graph.locals, frames: None }));
+            }
+        };
+        let unreached = solution.unreached(&graph);
+        if !unreached.is_empty() {
+            return Ok(Outcome::HasDeadCode(unreached));
+        }
+        handlers.exclude_from_new(&solution.kept_dead(&graph))?;
+        let frames = solution.frames(&graph, &signature, pool, &mut analyzer.types)?;
+        Ok(Outcome::Measured(Measures { max_stack: solution.max_stack, max_locals: graph.locals, frames }))
+    }
+}
+
+/// The stored frames and, if the stored code agrees with them, what that proves.
+fn study(stored: &StoredCode, analyzer: &mut Analyzer<'_>, has_same_pool: bool) -> Result<(Frames, Option<Facts>)> {
+    let (pool, mut own_operands) = (stored.origin.reader.pool(), (!has_same_pool).then(Operands::default));
+    let signature = Signature::of(&stored.header, &stored.origin.name, &mut analyzer.types);
+    let operands = own_operands.as_mut().unwrap_or(&mut analyzer.operands);
+    let frames =
+        stored.stack_map()?.map(|table| Frames::expand(&table, &signature, pool, operands, &mut analyzer.types));
+    let frames = frames.transpose()?.unwrap_or_default();
+    let handlers = stored.raw.handlers.iter().filter(|entry| entry.start < entry.end).map(|entry| Handler {
+        range: entry.start.0.into()..entry.end.0.into(),
+        target: entry.handler.0.into(),
+        catch_type: entry.catch_type,
+        is_new: false,
+    });
+    let subject = Subject { code: stored.bytes(), handlers: &Vec::from_iter(handlers), pool, signature: &signature };
+    let facts = analyzer.learn(subject, &frames, own_operands.as_mut());
+    Ok((frames, facts))
+}
+
+/// Adds the user's frames to `frames`.
+fn declare_frames(code: &Code, encoded: &Encoded, frames: &mut Frames, types: &mut Types<'_>) -> Result<()> {
+    let mut convert = |declared: &FrameType| -> Result<Ty> {
+        Ok(match declared {
+            FrameType::Top => Ty::TOP,
+            FrameType::Int => Ty::INT,
+            FrameType::Float => Ty::FLOAT,
+            FrameType::Long => Ty::LONG,
+            FrameType::Double => Ty::DOUBLE,
+            FrameType::Null => Ty::NULL,
+            FrameType::Object(class) => types.class(class),
+            FrameType::UninitializedThis => Ty::UNINITIALIZED_THIS,
+            FrameType::Uninitialized(new) => encoded
+                .placement
+                .insn(*new)?
+                .and_then(|offset| offset.try_into().ok())
+                .map_or(Ty::TOP, Ty::uninitialized),
+        })
+    };
+    for (label, frame) in &code.declared_frames {
+        let locals = frame.locals.iter().map(&mut convert).collect::<Result<Vec<_>>>()?;
+        let stack = frame.stack.iter().map(&mut convert).collect::<Result<Vec<_>>>()?;
+        frames.declare(encoded.placement.label(*label)?, &locals, &stack);
+    }
+    frames.settle(encoded.bytes.len());
+    Ok(())
+}

@@ -1,0 +1,214 @@
+//! Writing a class: its header, its members, and which bodies need more than a copy.
+
+use foldhash::HashSet;
+use regrind_codec::attribute::{self as raw, AttributeList};
+use regrind_codec::index::{ClassIndex, Utf8Index};
+use regrind_codec::{ClassFile, ClassName, ConstantPool, FieldInfo, JavaStr, Magic, MethodInfo, Version};
+use regrind_pool::PoolBuilder;
+
+use crate::attribute::{Attributes, Replacement, Writer};
+use crate::flow::Analyzer;
+use crate::method::{Body, Header};
+use crate::origin::{Origin, StoredMember};
+use crate::select::Named;
+use crate::{Class, Code, Error, ErrorKind, Field, Method, Result, Warning, WarningKind, WriteOptions, Written};
+
+pub(super) struct ClassWriter<'a> {
+    pub(super) class: &'a Class,
+    pub(super) options: WriteOptions<'a>,
+    pub(super) pool: PoolBuilder,
+    /// Made when the first body needs it.
+    pub(super) analyzer: Option<Box<Analyzer<'a>>>,
+    /// About the member that is being written.
+    pub(super) pending: Vec<WarningKind>,
+    warnings: Vec<Warning>,
+}
+
+pub(crate) fn write_class(class: &Class, options: WriteOptions<'_>) -> Result<Written> {
+    let origin = class.origin.as_deref();
+    let pool = origin.map_or_else(PoolBuilder::new, |origin| PoolBuilder::over(&origin.reader));
+    let mut writer = ClassWriter { class, options, pool, analyzer: None, pending: Vec::new(), warnings: Vec::new() };
+    writer.check_distinct(class.fields(), |field| (field.stored, field.attributes()))?;
+    writer.check_distinct(class.methods(), |method| (method.stored, method.attributes()))?;
+
+    let this_class = writer.class_index(class.name(), origin.map(|origin| origin.this_class))?;
+    let super_class = class.superclass().map(|name| writer.class_index(name, origin.map(|origin| origin.super_class)));
+    let interfaces = class.interfaces().iter().enumerate().map(|(position, name)| {
+        writer.class_index(name, origin.and_then(|origin| origin.interfaces.get(position).copied()))
+    });
+    let interfaces = interfaces.collect::<Result<_>>()?;
+    let mut file = ClassFile {
+        magic: Magic,
+        version: class.version(),
+        constant_pool: ConstantPool::new(),
+        flags: class.flags(),
+        this_class,
+        super_class: super_class.transpose()?.unwrap_or(ClassIndex::NONE),
+        interfaces,
+        fields: writer.members(class.fields(), ClassWriter::field)?.into(),
+        methods: writer.members(class.methods(), ClassWriter::method)?.into(),
+        attributes: class.attributes().write(&mut writer.attribute_writer())?,
+    };
+    writer.report(|| None);
+    writer.pool.install(&mut file)?;
+    Ok(Written { bytes: file.to_bytes()?, warnings: writer.warnings })
+}
+
+impl ClassWriter<'_> {
+    #[inline]
+    pub(super) fn attribute_writer(&mut self) -> Writer<'_> {
+        Writer {
+            pool: &mut self.pool,
+            version: self.class.version(),
+            warnings: &mut self.pending,
+            code: None,
+            dropped: 0,
+        }
+    }
+
+    /// `stored` is the index that was in this place, which stays if it still names the class.
+    fn class_index(&mut self, name: &ClassName, stored: Option<ClassIndex>) -> Result<ClassIndex> {
+        let pool = self.pool.pool();
+        let names_it = |index: &ClassIndex| {
+            pool.class_name_index(*index)
+                .and_then(|text| pool.utf8_bytes(text))
+                .is_ok_and(|text| text == name.as_bytes())
+        };
+        Ok(stored.filter(names_it).map_or_else(|| self.pool.class(name), Ok)?)
+    }
+
+    #[inline]
+    fn has_pool_of(&self, attributes: &Attributes) -> bool {
+        attributes.origin().is_some_and(|origin| self.pool.extends(&origin.reader))
+    }
+
+    fn check_distinct<M: Named>(
+        &self,
+        members: &[M],
+        parts: impl Fn(&M) -> (Option<StoredMember>, &Attributes),
+    ) -> Result<()> {
+        let position = |member| {
+            let (stored, attributes) = parts(member);
+            stored.filter(|_| self.has_pool_of(attributes)).map(|stored| stored.position)
+        };
+        let rises = |before: Option<u16>, member| Some(position(member)).filter(|&own| own > before);
+        // Members that are as they were parsed come back so, even if a JVM would refuse them.
+        if members.iter().try_fold(None, rises).is_some() {
+            return Ok(());
+        }
+        let mut seen = HashSet::default();
+        let repeated = members.iter().find(|member| !seen.insert(member.name_and_descriptor()));
+        repeated.map_or(Ok(()), |member| Err(Error::from(ErrorKind::DuplicateMember).in_member(member.key())))
+    }
+
+    #[inline]
+    fn members<M: Named, Info>(
+        &mut self,
+        members: &[M],
+        write: impl Fn(&mut Self, &M) -> Result<Info>,
+    ) -> Result<Vec<Info>> {
+        let mut infos = Vec::with_capacity(members.len());
+        for member in members {
+            infos.push(write(self, member).map_err(|error| error.in_member(member.key()))?);
+            self.report(|| Some(member.key()));
+        }
+        Ok(infos)
+    }
+
+    #[inline]
+    fn report(&mut self, member: impl Fn() -> Option<JavaStr>) {
+        if !self.pending.is_empty() {
+            let warning = |kind| Warning { class: self.class.name().clone(), member: member(), kind };
+            self.warnings.extend(self.pending.drain(..).map(warning));
+        }
+    }
+
+    #[inline]
+    fn name_indices(
+        &mut self,
+        member: &impl Named,
+        stored: Option<StoredMember>,
+        attributes: &Attributes,
+    ) -> Result<(Utf8Index, Utf8Index)> {
+        if let Some(stored) = stored.filter(|_| self.has_pool_of(attributes)) {
+            return Ok((stored.name, stored.descriptor));
+        }
+        let (name, descriptor) = member.name_and_descriptor();
+        Ok((self.pool.utf8(name)?, self.pool.utf8(descriptor)?))
+    }
+
+    #[inline]
+    fn field(&mut self, field: &Field) -> Result<FieldInfo> {
+        let (name, descriptor) = self.name_indices(field, field.stored, field.attributes())?;
+        Ok(FieldInfo {
+            flags: field.flags(),
+            name,
+            descriptor,
+            attributes: field.attributes().write(&mut self.attribute_writer())?,
+        })
+    }
+
+    #[inline]
+    fn method(&mut self, method: &Method) -> Result<MethodInfo> {
+        let (name, descriptor) = self.name_indices(method, method.stored, method.attributes())?;
+        if method.former_header().is_some() || matches!(method.body, Body::Replaced(_) | Body::Removed) {
+            check_flags(method)?;
+        }
+        let is_stored_valid = method.attributes().origin().is_some_and(|origin| {
+            self.pool.extends(&origin.reader)
+                && self.fits(origin, method.former_header(), &method.header)
+                && self.class.version() >= origin.version
+        });
+        let is_unedited = match &method.body {
+            Body::Stored => true,
+            Body::Open(code) => !code.is_edited(),
+            Body::Replaced(_) | Body::Removed => false,
+        };
+        let attributes = match is_stored_valid && is_unedited && !self.options.reframe {
+            true => method.attributes().write(&mut self.attribute_writer())?,
+            false => self.attributes_or_stored(method, is_stored_valid)?,
+        };
+        Ok(MethodInfo { flags: method.flags(), name, descriptor, attributes })
+    }
+
+    /// Whether frames and maxima from a method of `origin` that had `former` are right under `header`.
+    #[inline]
+    pub(super) fn fits(&self, origin: &Origin, former: Option<&Header>, header: &Header) -> bool {
+        origin.name == *self.class.name()
+            && former.is_none_or(|former| former.is_alike(header))
+            && (origin.version >= Version::JAVA_7 || self.class.version() < Version::JAVA_7)
+    }
+
+    fn attributes_or_stored(&mut self, method: &Method, is_stored_valid: bool) -> Result<AttributeList> {
+        let checkpoint = self.pool.checkpoint();
+        let written = match &method.body {
+            Body::Stored => method.open().and_then(|code| self.attributes_with(method, code.as_ref())),
+            Body::Open(code) | Body::Replaced(code) => self.attributes_with(method, Some(code)),
+            Body::Removed => self.attributes_with(method, None),
+        };
+        let can_keep = || is_stored_valid && method.header.needs_code() && method.has_stored_code();
+        match written {
+            Err(error) if self.options.keep_failed_methods && can_keep() => {
+                self.pool.rewind(checkpoint);
+                self.analyzer = None;
+                self.pending = vec![WarningKind::KeptMethod(error.in_member(method.key()).in_class(self.class.name()))];
+                method.attributes().write(&mut self.attribute_writer())
+            }
+            written => written,
+        }
+    }
+
+    fn attributes_with(&mut self, method: &Method, code: Option<&Code>) -> Result<AttributeList> {
+        let code: Option<raw::Code> = code.map(|code| self.body(code, &method.header)).transpose()?;
+        let replacement = code.as_ref().map_or(Replacement::Remove, Replacement::With);
+        method.attributes().write_with(&mut self.attribute_writer(), replacement, 32)
+    }
+}
+
+fn check_flags(method: &Method) -> Result<()> {
+    match (method.header.needs_code(), method.has_code()) {
+        (true, false) => Err(ErrorKind::NoCode.into()),
+        (false, true) => Err(ErrorKind::UnexpectedCode.into()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,103 @@
+//! The exception table of an encoded body.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use regrind_codec::List;
+use regrind_codec::attribute::ExceptionHandler;
+use regrind_codec::index::{ClassIndex, CodeOffset};
+use regrind_pool::PoolBuilder;
+
+use super::Placement;
+use crate::flow::Handler;
+use crate::{Code, ErrorKind, FlowError, Result, TryCatchId};
+
+/// The entries whose ranges are not empty, in their order.
+#[derive(Debug, Default)]
+pub(crate) struct Handlers {
+    pub(crate) entries: Vec<Handler>,
+    ids: Vec<TryCatchId>,
+    /// How many the stored code had.
+    stored: usize,
+    positions: OnceCell<HashMap<TryCatchId, u16>>,
+}
+
+impl Handlers {
+    pub(crate) fn of(code: &Code, placement: &Placement, pool: &mut PoolBuilder) -> Result<Self> {
+        let mut this =
+            Self { stored: code.stored.as_ref().map_or(0, |stored| stored.raw.handlers.len()), ..Self::default() };
+        let is_untouched = code.try_catches.is_none() && code.inner_try_catches.is_empty();
+        if let Some(stored) = code.stored.as_ref().filter(|stored| is_untouched && pool.extends(&stored.origin.reader))
+        {
+            for (position, entry) in stored.raw.handlers.iter().enumerate() {
+                let [start, end, target] =
+                    [entry.start, entry.end, entry.handler].map(|offset| placement.stored_label(offset.0));
+                let handler = Handler { range: start..end, target, catch_type: entry.catch_type, is_new: false };
+                this.add(handler, TryCatchId { owner: code.owner, position })?;
+            }
+            return Ok(this);
+        }
+        for entry in code.try_catches()? {
+            let (range, target) =
+                (placement.label(entry.start)?..placement.label(entry.end)?, placement.label(entry.handler)?);
+            let catch_type = entry.catch_type.as_ref().map_or(Ok(ClassIndex::NONE), |class| pool.class(class))?;
+            this.add(Handler { range, target, catch_type, is_new: entry.id.owner != code.owner }, entry.id)?;
+        }
+        Ok(this)
+    }
+
+    fn add(&mut self, handler: Handler, id: TryCatchId) -> Result<()> {
+        if handler.range.start > handler.range.end {
+            return Err(ErrorKind::BackwardRange.into());
+        }
+        if !handler.range.is_empty() {
+            self.entries.push(handler);
+            self.ids.push(id);
+        }
+        Ok(())
+    }
+
+    /// Whether they are the stored entries, each at its position.
+    pub(crate) fn are_stored(&self) -> bool {
+        let is_in_place =
+            |(position, (id, entry)): (usize, (&TryCatchId, &Handler))| id.position == position && !entry.is_new;
+        self.ids.len() == self.stored && self.ids.iter().zip(&self.entries).enumerate().all(is_in_place)
+    }
+
+    /// The position of an entry, or of its first part, unless it was dropped.
+    pub(crate) fn position(&self, id: TryCatchId) -> Option<u16> {
+        let first_of_each = || (0..u16::MAX).zip(&self.ids).rev().map(|(position, id)| (*id, position)).collect();
+        self.positions.get_or_init(first_of_each).get(&id).copied()
+    }
+
+    /// Splits each new entry around `dead`, which rises. Its handler's frame does not hold there.
+    pub(super) fn exclude_from_new(&mut self, dead: &[Range<usize>]) -> Result<()> {
+        if dead.is_empty() {
+            return Ok(());
+        }
+        for (handler, id) in std::mem::take(&mut self.entries).into_iter().zip(std::mem::take(&mut self.ids)) {
+            let Range { mut start, end } = handler.range;
+            let later = &dead[dead.partition_point(|range| range.end <= start)..];
+            for hole in later.iter().take_while(|hole| handler.is_new && hole.start < end) {
+                self.add(Handler { range: start..hole.start.max(start), ..handler }, id)?;
+                start = hole.end.min(end);
+            }
+            self.add(Handler { range: start..end, ..handler }, id)?;
+        }
+        Ok(())
+    }
+
+    /// `len` is that of the code.
+    pub(super) fn to_table(&self, len: usize) -> Result<List<ExceptionHandler>> {
+        let entry = |handler: &Handler| {
+            let narrow = |offset: usize| {
+                u16::try_from(offset).map(CodeOffset).map_err(|_| ErrorKind::CodeTooLarge { size: len })
+            };
+            let target = Some(handler.target).filter(|&target| target < len).ok_or(FlowError::FallsOffEnd)?;
+            let (start, end) = (narrow(handler.range.start)?, narrow(handler.range.end)?);
+            Ok(ExceptionHandler { start, end, handler: narrow(target)?, catch_type: handler.catch_type })
+        };
+        self.entries.iter().map(entry).collect()
+    }
+}

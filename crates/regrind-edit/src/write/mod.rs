@@ -1,0 +1,86 @@
+//! From the editor's values to the codec's.
+
+mod analysis;
+mod body;
+mod class;
+mod emit;
+mod encode;
+mod handlers;
+mod placement;
+mod shift;
+
+use std::fmt;
+
+pub(crate) use class::write_class;
+pub(crate) use emit::encode_alone;
+pub(crate) use handlers::Handlers;
+pub(crate) use placement::Placement;
+
+use crate::{Hierarchy, NoHierarchy, Warning};
+
+/// How [`Class::write`](crate::Class::write) writes.
+///
+/// ```
+/// # use regrind_edit::{Class, KnownClasses, WriteOptions};
+/// # let class = Class::new(regrind_codec::Version::JAVA_17, "Empty");
+/// let known = KnownClasses::new();
+/// let written = class.write(WriteOptions::new().hierarchy(&known).reframe(true))?;
+/// assert!(written.warnings.is_empty());
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct WriteOptions<'a> {
+    hierarchy: &'a dyn Hierarchy,
+    reframe: bool,
+    keep_failed_methods: bool,
+}
+
+impl<'a> WriteOptions<'a> {
+    /// Knows no other class, keeps the compiler's frames, and fails with the first method that does.
+    pub fn new() -> Self {
+        Self { hierarchy: &NoHierarchy, reframe: false, keep_failed_methods: false }
+    }
+
+    /// What to ask where a frame depends on other classes.
+    pub fn hierarchy(self, hierarchy: &'a dyn Hierarchy) -> Self {
+        Self { hierarchy, ..self }
+    }
+
+    /// Whether to compute the frames and maxima of every method from scratch. That needs every class
+    /// that meets another in a live value, and removes dead code.
+    pub fn reframe(self, reframe: bool) -> Self {
+        Self { reframe, ..self }
+    }
+
+    /// Whether a method whose edited code cannot be written keeps the code that it was parsed with.
+    /// Each is reported as a [`KeptMethod`](crate::WarningKind::KeptMethod).
+    pub fn keep_failed_methods(self, keep_failed_methods: bool) -> Self {
+        Self { keep_failed_methods, ..self }
+    }
+}
+
+impl Default for WriteOptions<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for WriteOptions<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WriteOptions")
+            .field("reframe", &self.reframe)
+            .field("keep_failed_methods", &self.keep_failed_methods)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A class file, and what was left out of it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Written {
+    /// The class file.
+    pub bytes: Vec<u8>,
+    /// What was left out.
+    pub warnings: Vec<Warning>,
+}
