@@ -1,9 +1,12 @@
 //! The one face of every kind of container.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::{fmt, fs};
 
 use rayon::prelude::*;
+use regrind_codec::Magic;
 
 use crate::directory::Directory;
 use crate::entry::Place;
@@ -13,8 +16,6 @@ use crate::names::{self, CLASS_SUFFIX, Modules};
 use crate::zip::Zip;
 use crate::{Entry, Result, Warning, WarningKind};
 
-const CLASS_MAGIC: [u8; 4] = [0xCA, 0xFE, 0xBA, 0xBE];
-
 /// Classes vary a thousandfold in size, so threads take few at a time, and finish together.
 pub(crate) const ENTRIES_PER_TASK: usize = 8;
 
@@ -22,6 +23,8 @@ pub(crate) const ENTRIES_PER_TASK: usize = 8;
 pub struct Archive {
     path: PathBuf,
     pub(crate) source: Source,
+    /// The paths of the entries that were read as classes, and are none.
+    pub(crate) not_classes: Mutex<BTreeSet<String>>,
 }
 
 /// What an [`Archive`] was opened from.
@@ -65,7 +68,7 @@ impl Archive {
         } else {
             let bytes = fs::read(path).at(path)?;
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if name.ends_with(CLASS_SUFFIX) || bytes.starts_with(&CLASS_MAGIC) {
+            if name.ends_with(CLASS_SUFFIX) || bytes.starts_with(&Magic::BYTES) {
                 let name = name.into_owned();
                 Source::ClassFile { name, bytes }
             } else {
@@ -73,7 +76,7 @@ impl Archive {
             }
         };
         let path = path.to_owned();
-        Ok(Self { path, source })
+        Ok(Self { path, source, not_classes: Mutex::default() })
     }
 
     /// The path that was opened.
@@ -131,12 +134,12 @@ impl Archive {
         (0..self.len()).into_par_iter().with_max_len(ENTRIES_PER_TASK).map(|index| visit(self.entry(index))).collect()
     }
 
-    /// The oddities met so far, in the order of the entries.
+    /// The oddities met so far.
     ///
     /// A wrong CRC is known only once its entry has been read, so ask after the work.
     pub fn warnings(&self) -> Vec<Warning> {
         let warning = |entry: &str, kind| Warning::new(&self.path, entry, kind);
-        match &self.source {
+        let mut all: Vec<_> = match &self.source {
             Source::Zip(zip) => zip.warnings().map(|(entry, kind)| warning(entry, kind)).collect(),
             Source::Directory(directory) => directory
                 .failures()
@@ -144,7 +147,10 @@ impl Archive {
                 .map(|(entry, cause)| warning(entry, WarningKind::Unlisted(cause.to_string())))
                 .collect(),
             Source::ClassFile { .. } | Source::Image(_) => Vec::new(),
-        }
+        };
+        let not_classes = self.not_classes.lock().unwrap_or_else(PoisonError::into_inner);
+        all.extend(not_classes.iter().map(|entry| warning(entry, WarningKind::NotAClass)));
+        all
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -1,6 +1,9 @@
 //! One file of an archive.
 
+use std::sync::PoisonError;
 use std::{fmt, fs};
+
+use regrind_codec::{ClassFile, Magic};
 
 use crate::directory::DiskFile;
 use crate::image::Image;
@@ -68,6 +71,31 @@ impl<'a> Entry<'a> {
             Place::Image(image, index) => image.read(index),
         }
         .map_err(|kind| self.error(kind))
+    }
+
+    /// The contents, if this is a class whose name `selects` accepts.
+    ///
+    /// That is its [`class_name`](Self::class_name), so that no other entry is inflated, except that
+    /// a class file on its own goes by the name that it declares. An entry that is named like a
+    /// class, and does not start like one, is only noted in [`Archive::warnings`].
+    ///
+    /// # Errors
+    ///
+    /// As [`read`](Self::read).
+    pub fn read_class(&self, selects: impl FnOnce(&str) -> bool) -> Result<Option<Vec<u8>>> {
+        if let Place::Lone { bytes, .. } = self.place {
+            let name =
+                ClassFile::parse(bytes).ok().and_then(|class| class.constant_pool.class_name(class.this_class).ok());
+            return Ok(name.is_none_or(|name| selects(&name.to_string())).then(|| bytes.to_vec()));
+        }
+        let Some(bytes) = self.class_name().filter(|name| selects(name)).map(|_| self.read()).transpose()? else {
+            return Ok(None);
+        };
+        if !bytes.starts_with(&Magic::BYTES) {
+            self.archive.not_classes.lock().unwrap_or_else(PoisonError::into_inner).insert(self.path().to_owned());
+            return Ok(None);
+        }
+        Ok(Some(bytes))
     }
 
     pub(crate) fn error(&self, kind: impl Into<ErrorKind>) -> Error {

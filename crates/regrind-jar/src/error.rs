@@ -38,6 +38,12 @@ impl Error {
     }
 }
 
+impl From<Error> for regrind_edit::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
+}
+
 /// The cause of an [`Error`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

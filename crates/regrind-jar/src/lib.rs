@@ -1,12 +1,10 @@
 //! Containers of JVM classes: jars, directories, jmods and JDK images.
 //!
-//! This crate deals in paths and bytes, and never looks inside a class.
-//!
 //! - [`Archive`] opens any container. It lists its [`Entry`] values, finds a class by name, and
 //!   [maps](Archive::map) a function over the entries on all cores.
 //! - [`Archive::rewrite`] writes a copy with some entries replaced. The copy is [`Staged`] until
 //!   it is committed, so a run that fails or is abandoned leaves nothing behind.
-//! - [`find_jdk`] locates the installed JDK, to be opened as one more archive.
+//! - A [`ClassPath`] searches several archives and a JDK, and is the hierarchy that frames may need.
 //! - An [`Error`] stops the work; a [`Warning`] is an oddity that a JVM would put up with.
 //!
 //! # Example
@@ -36,6 +34,7 @@
 
 mod archive;
 mod catalog;
+mod class_path;
 mod deflate;
 mod directory;
 mod entry;
@@ -49,6 +48,7 @@ mod warning;
 mod zip;
 
 pub use archive::{Archive, ArchiveKind};
+pub use class_path::ClassPath;
 pub use entry::Entry;
 pub use error::{Error, ErrorKind, Result};
 pub use jdk::find_jdk;

@@ -20,6 +20,8 @@ pub enum WarningKind {
     Duplicate,
     /// The entry's contents do not match its checksum. They were read all the same.
     WrongCrc,
+    /// The entry is named `*.class`, but is not a class file. It was passed over.
+    NotAClass,
     /// This part of a directory is missing from its entries, for the reason given.
     Unlisted(String),
 }
@@ -52,6 +54,7 @@ impl fmt::Display for Warning {
         match &self.kind {
             WarningKind::Duplicate => f.write_str("duplicate entry; a JVM loads the last one"),
             WarningKind::WrongCrc => f.write_str("wrong CRC; read all the same, as a JVM would"),
+            WarningKind::NotAClass => f.write_str("not a class file, so left as it is"),
             WarningKind::Unlisted(reason) => write!(f, "left out: {reason}"),
         }
     }

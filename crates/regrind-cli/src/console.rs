@@ -1,0 +1,103 @@
+//! Where results, warnings and progress go, and how a run ends.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anstyle::AnsiColor;
+use indicatif::{ProgressBar, ProgressFinish};
+use regrind::RunError;
+
+/// How a run went. The worst of its parts counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Done,
+    Finding,
+    BadInput,
+}
+
+impl From<Verdict> for ExitCode {
+    fn from(verdict: Verdict) -> Self {
+        Self::from(verdict as u8)
+    }
+}
+
+/// What ends a run early.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Error(Verdict, String),
+    /// Whoever reads the results has had enough.
+    ClosedPipe,
+}
+
+impl Stop {
+    pub(crate) fn bad_input(message: impl Display) -> Self {
+        Self::Error(Verdict::BadInput, message.to_string())
+    }
+
+    pub(crate) fn report(self) -> Verdict {
+        match self {
+            Self::Error(verdict, message) => {
+                error(message);
+                verdict
+            }
+            Self::ClosedPipe => Verdict::Done,
+        }
+    }
+}
+
+impl From<regrind::jar::Error> for Stop {
+    fn from(error: regrind::jar::Error) -> Self {
+        Self::bad_input(error)
+    }
+}
+
+impl From<RunError> for Stop {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::Failed(_) => Self::Error(
+                Verdict::Finding,
+                format!("{error}\nNothing was written. --keep-going leaves it as it was."),
+            ),
+            RunError::Matches { .. } => Self::Error(Verdict::Finding, error.to_string()),
+            _ => Self::bad_input(error),
+        }
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::BrokenPipe { Self::ClosedPipe } else { Self::bad_input(error) }
+    }
+}
+
+/// Writes results to standard output, a line each.
+pub(crate) fn results(lines: impl IntoIterator<Item = impl Display>) -> Result<(), Stop> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    lines.into_iter().try_for_each(|line| writeln!(out, "{line}"))?;
+    Ok(out.flush()?)
+}
+
+pub(crate) fn error(message: impl Display) {
+    labelled("error", AnsiColor::Red, message);
+}
+
+pub(crate) fn warning(message: impl Display) {
+    labelled("warning", AnsiColor::Yellow, message);
+}
+
+fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
+    let style = colour.on_default().bold();
+    summary(format_args!("{style}{label}:{style:#} {message}"));
+}
+
+/// Writes a line to standard error.
+pub(crate) fn summary(line: impl Display) {
+    // With standard error gone, there is nowhere left to say so.
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+/// A bar for so many entries. It shows only on a terminal, and vanishes when it is dropped.
+pub(crate) fn progress(entries: usize) -> ProgressBar {
+    ProgressBar::new(entries as u64).with_finish(ProgressFinish::AndClear)
+}

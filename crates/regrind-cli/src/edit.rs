@@ -1,0 +1,110 @@
+//! What the commands that write a changed copy of their input have in common.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use regrind::jar::Archive;
+use regrind::{Class, Outcome, Patcher, Report, RunWarning, WarningKind};
+use serde_json::json;
+
+use crate::console::{self, Stop, Verdict};
+use crate::input::{ClassFilter, ClassPathArgs};
+
+#[derive(clap::Args)]
+pub(crate) struct EditArgs {
+    input: PathBuf,
+    /// Where to write: of the input's kind, or a directory for a jmod or a JDK. It may be the input
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    pub(crate) filter: ClassFilter,
+    /// Leave a class or a method that cannot be changed as it was, list it, and go on
+    #[arg(long)]
+    keep_going: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    pub(crate) class_path: ClassPathArgs,
+}
+
+impl EditArgs {
+    pub(crate) fn open(&self) -> Result<Arc<Archive>, Stop> {
+        Ok(Archive::open(&self.input)?.into())
+    }
+
+    /// Runs `change` on each selected class of `input`, and prints the report.
+    pub(crate) fn run(
+        &self,
+        input: Arc<Archive>,
+        configure: impl FnOnce(Patcher<'_>) -> Patcher<'_>,
+        change: impl Fn(&mut Class) -> regrind::Result<Outcome> + Sync,
+    ) -> Result<Verdict, Stop> {
+        let class_path = self.class_path.open()?;
+        let report = {
+            let progress = console::progress(input.entries().len());
+            let advance = || progress.inc(1);
+            let patcher = Patcher::new(input).hierarchy(&class_path).keep_going(self.keep_going).progress(&advance);
+            configure(self.filter.classes.iter().cloned().fold(patcher, Patcher::classes)).run(&self.output, change)?
+        };
+        print_warnings(&report);
+        match self.json {
+            true => console::results([to_json(&report)])?,
+            false => console::results(report.failed.iter().map(|failure| format!("left as it was: {failure}")))?,
+        }
+        console::summary(format_args!("{}: {report}", self.output.display()));
+        Ok(Verdict::Done)
+    }
+}
+
+/// What was dropped from methods can run to thousands of lines, so it is counted by kind.
+fn print_warnings(report: &Report) {
+    let mut drops = BTreeMap::<String, (usize, usize)>::new();
+    for warning in &report.warnings {
+        let (what, count) = match warning {
+            RunWarning::Class(warning) => match &warning.kind {
+                WarningKind::DroppedAttribute(name) => {
+                    (format!("dropped {name} attributes that cannot follow the edit"), 1)
+                }
+                WarningKind::DroppedEntries { attribute, count, .. } => {
+                    (format!("dropped entries of {attribute} that have no code"), *count)
+                }
+                WarningKind::RemovedDeadCode { count, .. } => {
+                    ("removed instructions that nothing reaches".into(), *count)
+                }
+                _ => {
+                    console::warning(warning);
+                    continue;
+                }
+            },
+            _ => {
+                console::warning(warning);
+                continue;
+            }
+        };
+        let (total, places) = drops.entry(what).or_default();
+        (*total, *places) = (*total + count, *places + 1);
+    }
+    for (what, (total, places)) in drops {
+        console::warning(format_args!("{what}: {total}, in {places} places (--json lists them)"));
+    }
+}
+
+fn to_json(report: &Report) -> serde_json::Value {
+    let failed = report.failed.iter().map(|failure| {
+        json!({
+            "path": failure.path,
+            "class": failure.error.class().map(ToString::to_string),
+            "member": failure.error.member().map(ToString::to_string),
+            "error": failure.error.to_string(),
+        })
+    });
+    json!({
+        "changed": report.changed,
+        "unchanged": report.unchanged,
+        "matches": report.matches,
+        "failed": Vec::from_iter(failed),
+        "warnings": Vec::from_iter(report.warnings.iter().map(ToString::to_string)),
+    })
+}

@@ -1,0 +1,101 @@
+//! The flags that say which classes to read, and where to look up others.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use regrind::ClassPath;
+use regrind::jar::{Archive, ArchiveKind, Entry};
+use regrind::patch::Glob;
+
+use crate::console::{self, Stop, Verdict};
+
+#[derive(clap::Args)]
+pub(crate) struct ClassFilter {
+    /// Only the classes whose names match; `*` is any text, and the flag may be repeated
+    #[arg(long = "class", value_name = "GLOB")]
+    pub(crate) classes: Vec<Glob>,
+}
+
+/// What a command that only reads made of one class.
+pub(crate) struct Visited<T> {
+    /// The input and the entry.
+    pub(crate) place: String,
+    pub(crate) value: T,
+}
+
+impl ClassFilter {
+    /// Calls `visit` on the bytes of each selected class of `inputs`, on all cores.
+    pub(crate) fn map<T: Send>(
+        &self,
+        inputs: &[PathBuf],
+        visit: impl Fn(&[u8]) -> T + Sync,
+    ) -> Result<Vec<Visited<T>>, Stop> {
+        let mut all = Vec::new();
+        for input in inputs {
+            let archive = Archive::open(input)?;
+            let progress = console::progress(archive.entries().len());
+            let visited = archive.map(|entry| {
+                progress.inc(1);
+                entry
+                    .read_class(|name| self.selects(name))
+                    .map(|class| class.map(|bytes| Visited { place: place(&archive, entry), value: visit(&bytes) }))
+            });
+            drop(progress);
+            archive.warnings().into_iter().for_each(console::warning);
+            for class in visited {
+                all.extend(class?);
+            }
+        }
+        match all.is_empty() {
+            true if self.classes.is_empty() => Err(Stop::Error(Verdict::Finding, "the input holds no classes".into())),
+            true => Err(Stop::Error(
+                Verdict::Finding,
+                "no class matches --class; it takes whole names, as in `*.Main`".into(),
+            )),
+            false => Ok(all),
+        }
+    }
+
+    fn selects(&self, name: &str) -> bool {
+        self.classes.is_empty() || self.classes.iter().any(|glob| glob.matches(name))
+    }
+}
+
+fn place(archive: &Archive, entry: Entry<'_>) -> String {
+    match archive.kind() {
+        ArchiveKind::ClassFile => archive.path().display().to_string(),
+        _ => format!("{}: {}", archive.path().display(), entry.path().escape_debug()),
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Class path, searched after the input and only when needed")]
+pub(crate) struct ClassPathArgs {
+    /// Jars and directories, spelled as for `java`
+    #[arg(long, visible_alias = "cp", alias = "class-path", value_name = "PATHS")]
+    classpath: Vec<OsString>,
+    /// The home of the JDK [default: JAVA_HOME, or that of the `java` on PATH]
+    #[arg(long, value_name = "DIR")]
+    jdk: Option<PathBuf>,
+    /// Leave the JDK out
+    #[arg(long, conflicts_with = "jdk")]
+    no_jdk: bool,
+}
+
+impl ClassPathArgs {
+    /// The class path without the JDK.
+    pub(crate) fn libraries(&self) -> ClassPath {
+        self.classpath.iter().fold(ClassPath::new(), ClassPath::with_list)
+    }
+
+    pub(crate) fn open(&self) -> Result<ClassPath, Stop> {
+        Ok(match &self.jdk {
+            Some(home) if !home.is_dir() => {
+                return Err(Stop::bad_input(format!("--jdk: {} is not a directory", home.display())));
+            }
+            Some(home) => self.libraries().with(home),
+            None if self.no_jdk => self.libraries(),
+            None => self.libraries().with_installed_jdk(),
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! The `regrind` command: arguments and printing around the library.
+
+mod check;
+mod console;
+mod edit;
+mod input;
+mod rewrite;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::console::{Stop, Verdict};
+
+/// Reads, checks and patches JVM classes.
+///
+/// An INPUT is a class file, a directory, a jar, a jmod or a JDK home. In names and globs, dots may
+/// stand for slashes. The exit code is 0 when done, 1 for a finding, and 2 for bad usage or input
+/// that cannot be read.
+#[derive(Parser)]
+#[command(name = "regrind", version)]
+enum Command {
+    Check(check::Args),
+    Rewrite(rewrite::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome: Result<Verdict, Stop> = match Command::parse() {
+        Command::Check(args) => check::run(&args),
+        Command::Rewrite(args) => rewrite::run(&args),
+    };
+    outcome.unwrap_or_else(Stop::report).into()
+}

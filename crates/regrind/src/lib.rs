@@ -1,0 +1,61 @@
+//! Read, edit and write JVM class files.
+//!
+//! What you do not edit comes back byte for byte, and what you do edit passes the JVM's verifier,
+//! mostly without any other class at hand.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | edit or generate a class | [`Class`], [`CodeEditor`], [`Insns`] |
+//! | patch every class of a jar | [`Patcher`] |
+//! | read annotations and other attributes | [`attribute`] |
+//! | list or read the entries of a jar or a JDK | [`jar`] |
+//! | work with indices, offsets and exact encodings | [`codec`], [`pool`] |
+//!
+//! ```
+//! use regrind::prelude::*;
+//!
+//! let mut class = Class::new(Version::JAVA_17, "Hello");
+//! let main = Method::parse(MethodFlags::PUBLIC | MethodFlags::STATIC, "main([Ljava/lang/String;)V")?;
+//! let greet = Insns::new()
+//!     .getstatic("java/lang/System.out:Ljava/io/PrintStream;")
+//!     .push("hello")
+//!     .invokevirtual("java/io/PrintStream.println(Ljava/lang/String;)V")
+//!     .return_();
+//! class.add_method(main.with_code(greet)?);
+//! regrind::check::check_class(&class.to_bytes()?)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod check;
+#[cfg(feature = "jar")]
+mod patcher;
+
+pub use regrind_codec as codec;
+#[cfg(feature = "jar")]
+pub use regrind_jar as jar;
+pub use regrind_patch as patch;
+pub use regrind_pool as pool;
+
+#[cfg(feature = "jar")]
+pub use patcher::{Failure, Outcome, Patcher, Report, RunError, RunWarning};
+pub use regrind_codec::index::Slot;
+pub use regrind_codec::instruction::ArrayType;
+pub use regrind_codec::{
+    ClassName, JavaStr, Kind, MethodDescriptor, Opcode, ReferenceKind, Type, Version, flags, signature,
+};
+pub use regrind_edit::*;
+#[cfg(feature = "jar")]
+pub use regrind_jar::ClassPath;
+pub use regrind_pool::{Bootstrap, CallSite, Constant, DynamicConstant, FieldRef, MemberRef, MethodHandle, MethodRef};
+
+/// What most programs need, for `use regrind::prelude::*`.
+pub mod prelude {
+    pub use crate::flags::{ClassFlags, FieldFlags, MethodFlags};
+    pub use crate::patch::Count;
+    pub use crate::{
+        Class, ClassName, Code, CodeEditor, Constant, Field, FieldRef, Hierarchy, Insn, InsnId, Insns, JavaStr, Kind,
+        Label, Local, Method, MethodDescriptor, MethodRef, Opcode, TryCatch, Type, Version, WriteOptions,
+    };
+    #[cfg(feature = "jar")]
+    pub use crate::{ClassPath, Patcher};
+}

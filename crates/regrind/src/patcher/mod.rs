@@ -1,0 +1,214 @@
+//! Patching every class of a jar or a directory, on all cores.
+
+mod report;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use regrind_edit::{Class, Error, Hierarchy, NoHierarchy, WarningKind, WriteOptions};
+use regrind_jar::{Archive, ClassPath, Entry};
+use regrind_patch::{Count, Glob};
+
+pub use report::{Failure, Outcome, Report, RunError, RunWarning};
+
+/// Runs a closure over the classes of a class file, a directory, a jar or a JDK, and writes the result.
+///
+/// Entries that the closure leaves alone are copied as they are. The output appears only once all
+/// has gone well, and is the same on any number of threads.
+///
+/// ```no_run
+/// use regrind::prelude::*;
+///
+/// let report = Patcher::open("app.jar")?.classes("com.example.*").run("traced.jar", |class| {
+///     for method in class.methods_mut() {
+///         let name = method.name().clone();
+///         let Some(mut code) = method.code_mut()? else { continue };
+///         code.insert_at_start(Insns::new().push(name).invokestatic("app/Trace.hit(Ljava/lang/String;)V"))?;
+///     }
+///     Ok(())
+/// })?;
+/// println!("{report}");
+/// # Ok::<(), regrind::Error>(())
+/// ```
+#[must_use]
+pub struct Patcher<'a> {
+    input: Arc<Archive>,
+    classes: Vec<Glob>,
+    hierarchy: &'a (dyn Hierarchy + Sync),
+    expected: Count,
+    reframe: bool,
+    keep_going: bool,
+    progress: &'a (dyn Fn() + Sync),
+}
+
+/// What became of one entry.
+#[derive(Default)]
+struct Visit {
+    is_selected: bool,
+    is_changed: bool,
+    /// Rarely is there any.
+    news: Option<Box<(Vec<Failure>, Vec<RunWarning>)>>,
+    matches: usize,
+}
+
+impl<'a> Patcher<'a> {
+    /// Opens the input.
+    ///
+    /// # Errors
+    /// If it cannot be read, or is of no kind that holds classes.
+    pub fn open(input: impl AsRef<Path>) -> Result<Self, RunError> {
+        Ok(Self::new(Archive::open(input)?))
+    }
+
+    /// Takes an input that is open already.
+    pub fn new(input: impl Into<Arc<Archive>>) -> Self {
+        Self {
+            input: input.into(),
+            classes: Vec::new(),
+            hierarchy: &NoHierarchy,
+            expected: Count::SOME,
+            reframe: false,
+            keep_going: false,
+            progress: &|| {},
+        }
+    }
+
+    /// Narrows the run to the classes whose names match this glob, or one given before. The name is the
+    /// one that an entry's path implies, so no other entry is even inflated.
+    pub fn classes(mut self, glob: impl Into<Glob>) -> Self {
+        self.classes.push(glob.into());
+        self
+    }
+
+    /// What to ask about the classes that the input lacks, such as a [`ClassPath`]. Few patches need any.
+    pub fn hierarchy(self, hierarchy: &'a (dyn Hierarchy + Sync)) -> Self {
+        Self { hierarchy, ..self }
+    }
+
+    /// How many matches the whole run must have: at least one, unless this says otherwise.
+    pub fn expect(self, matches: impl Into<Count>) -> Self {
+        Self { expected: matches.into(), ..self }
+    }
+
+    /// Whether to compute all frames from scratch, as [`WriteOptions::reframe`] does.
+    pub fn reframe(self, reframe: bool) -> Self {
+        Self { reframe, ..self }
+    }
+
+    /// Whether a class or a method that cannot be patched is left as it was, and listed in
+    /// [`Report::failed`], instead of failing the run.
+    pub fn keep_going(self, keep_going: bool) -> Self {
+        Self { keep_going, ..self }
+    }
+
+    /// What to call after each entry of the input, from any thread.
+    pub fn progress(self, progress: &'a (dyn Fn() + Sync)) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Calls `patch` on each class, and writes the result to `output`, which may be the input.
+    ///
+    /// `patch` returns how many matches it had. If it returns `()`, a class that changed counts as one.
+    ///
+    /// # Errors
+    /// If a class cannot be read, patched or written, or the run has another number of matches than
+    /// expected. Nothing is written then.
+    pub fn run<O: Into<Outcome>>(
+        &self,
+        output: impl AsRef<Path>,
+        patch: impl Fn(&mut Class) -> Result<O, Error> + Sync,
+    ) -> Result<Report, RunError> {
+        let hierarchy = ClassPath::new().with_archive(Arc::clone(&self.input)).or(self.hierarchy);
+        let (staged, visits) = self.input.rewrite(output, |entry| {
+            let options = WriteOptions::new().hierarchy(&hierarchy).reframe(self.reframe);
+            let visit =
+                self.visit(entry, options.keep_failed_methods(self.keep_going), &|class| patch(class).map(O::into));
+            (self.progress)();
+            visit
+        })?;
+        let report = self.report(visits);
+        if !self.expected.admits(report.matches) {
+            return Err(RunError::Matches { expected: self.expected, report: Box::new(report) });
+        }
+        staged.commit()?;
+        Ok(report)
+    }
+
+    fn visit(
+        &self,
+        entry: Entry<'_>,
+        options: WriteOptions<'_>,
+        patch: &dyn Fn(&mut Class) -> Result<Outcome, Error>,
+    ) -> Result<(Option<Vec<u8>>, Visit), RunError> {
+        let mut visit = Visit::default();
+        let Some(bytes) = entry.read_class(|name| self.selects(name))? else { return Ok((None, visit)) };
+        let path = || entry.path().to_owned();
+        let mut class = match Class::parse(&bytes) {
+            Ok(class) => class,
+            Err(error) => return self.fail(visit, Failure { path: path(), error }, RunError::Unreadable),
+        };
+        visit.is_selected = true;
+        let (outcome, written) = match patch(&mut class).and_then(|outcome| Ok((outcome, class.write(options)?))) {
+            Ok(done) => done,
+            Err(error) => {
+                return self.fail(
+                    visit,
+                    Failure { path: path(), error: error.in_class(class.name()) },
+                    RunError::Failed,
+                );
+            }
+        };
+        for error in outcome.skipped {
+            (_, visit) =
+                self.fail(visit, Failure { path: path(), error: error.in_class(class.name()) }, RunError::Failed)?;
+        }
+        for warning in outcome.warnings.into_iter().chain(written.warnings) {
+            let (failed, warnings) = &mut **visit.news.get_or_insert_default();
+            match warning.kind {
+                WarningKind::KeptMethod(error) => failed.push(Failure { path: path(), error }),
+                _ => warnings.push(RunWarning::Class(warning)),
+            }
+        }
+        visit.is_changed = written.bytes != bytes;
+        visit.matches = outcome.matches.unwrap_or(visit.is_changed.into());
+        Ok((visit.is_changed.then_some(written.bytes), visit))
+    }
+
+    fn selects(&self, name: &str) -> bool {
+        self.classes.is_empty() || self.classes.iter().any(|glob| glob.matches(name))
+    }
+
+    fn fail(
+        &self,
+        mut visit: Visit,
+        failure: Failure,
+        stop: fn(Failure) -> RunError,
+    ) -> Result<(Option<Vec<u8>>, Visit), RunError> {
+        if !self.keep_going {
+            return Err(stop(failure));
+        }
+        visit.news.get_or_insert_default().0.push(failure);
+        Ok((None, visit))
+    }
+
+    fn report(&self, visits: Vec<Visit>) -> Report {
+        let mut report = Report::default();
+        for (entry, visit) in self.input.entries().zip(visits) {
+            report.matches += visit.matches;
+            report.unchanged += usize::from(visit.is_selected && !visit.is_changed);
+            report.changed.extend(visit.is_changed.then(|| entry.path().to_owned()));
+            let (failed, warnings) = *visit.news.unwrap_or_default();
+            report.failed.extend(failed);
+            report.warnings.extend(warnings);
+        }
+        report.warnings.extend(self.input.warnings().into_iter().map(RunWarning::Archive));
+        report
+    }
+}
+
+impl fmt::Debug for Patcher<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Patcher").field("input", &self.input).field("classes", &self.classes).finish_non_exhaustive()
+    }
+}
