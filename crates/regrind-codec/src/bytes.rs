@@ -49,6 +49,13 @@ impl Window {
         &self.buffer[self.range()]
     }
 
+    /// The window on `part`, if that is a slice of this one's buffer.
+    #[inline(always)]
+    pub(crate) fn around(&self, part: &[u8]) -> Option<Self> {
+        let start = part.as_ptr().addr().wrapping_sub(self.buffer.as_ptr().addr());
+        Self::new(&self.buffer, start..start.wrapping_add(part.len()))
+    }
+
     /// The part at `range`, which counts from this window's start.
     #[inline]
     pub(crate) fn narrow(&self, range: Range<usize>) -> Option<Self> {

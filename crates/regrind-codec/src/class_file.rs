@@ -100,14 +100,21 @@ impl ClassFile {
     /// # Errors
     /// If it has more interfaces, fields or methods than the format can count.
     pub fn to_bytes(&self) -> Result<Vec<u8>, EncodeError> {
-        let fields = self.fields.iter().map(|field| &field.attributes);
-        let methods = self.methods.iter().map(|method| &method.attributes);
-        let members: usize = fields.chain(methods).map(|attributes| 8 + attributes.encoded_len()).sum();
-        let len =
-            24 + self.constant_pool.encoded_len() + 2 * self.interfaces.len() + members + self.attributes.encoded_len();
-        let mut bytes = Vec::with_capacity(len);
+        let mut bytes = Vec::with_capacity(self.len_without_members() + self.members_len());
         append(&mut bytes, self)?;
         Ok(bytes)
+    }
+
+    /// How many bytes the fields and the methods take, with their counts.
+    #[doc(hidden)]
+    #[inline]
+    pub fn members_len(&self) -> usize {
+        let fields: usize = self.fields.iter().map(|field| 8 + field.attributes.encoded_len()).sum();
+        4 + fields + self.methods.iter().map(|method| 8 + method.attributes.encoded_len()).sum::<usize>()
+    }
+
+    pub(crate) fn len_without_members(&self) -> usize {
+        20 + self.constant_pool.encoded_len() + 2 * self.interfaces.len() + self.attributes.encoded_len()
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use binrw::{BinRead, BinWrite};
-
 use crate::index::{BootstrapIndex, ClassIndex, NameAndTypeIndex, PoolIndex, Utf8Index};
 use crate::layout::{Trace, Tracer, Value};
 use crate::{DecodeError, JavaStr};
@@ -188,9 +186,10 @@ macro_rules! floats {
     ($( $name:ident $float:ident $bits:ident )*) => {$(
         #[doc = concat!("An `", stringify!($float), "` that is held and compared as its bits, so that")]
         /// `0.0` differs from `-0.0` and a NaN keeps its payload.
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, BinRead, BinWrite)]
-        #[brw(big)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         pub struct $name($bits);
+
+        stored_as!($name($bits));
 
         impl $name {
             /// The number with these bits.

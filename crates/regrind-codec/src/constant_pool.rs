@@ -76,30 +76,50 @@ impl ConstantPool {
     /// The first `Utf8` with exactly these bytes, found by a scan.
     pub fn find_utf8(&self, text: &[u8]) -> Option<Utf8Index> {
         let [high, low] = u16::try_from(text.len()).ok()?.to_be_bytes();
-        let parsed = &*self.parsed;
-        let slot = self.starts.iter().position(|&start| {
-            let encoded = encoded_from(parsed, &self.appended, start);
-            encoded.split_first_chunk().is_some_and(|(head, rest)| *head == [1, high, low] && rest.starts_with(text))
-        })?;
-        slot.try_into().ok().map(Utf8Index)
+        // Names have all sorts of lengths, so the low byte of one is rare enough to search for with SIMD.
+        let head = [ConstantKind::Utf8.to_byte(), high, low];
+        [(&self.parsed[..], 0), (&self.appended[..], self.parsed.len())].into_iter().find_map(|(bytes, base)| {
+            let lengths = memchr::memchr_iter(low, bytes).filter_map(|at| at.checked_sub(2));
+            let mut candidates = lengths.filter(|&at| bytes[at..at + 3] == head && bytes[at + 3..].starts_with(text));
+            candidates.find_map(|at| self.slot_at(base + at)).map(Utf8Index)
+        })
     }
 
     /// The `Utf8` of this pool that `text` was taken from, which needs no look at its bytes.
     #[inline]
     pub fn origin_of(&self, text: &JavaStr) -> Option<Utf8Index> {
         let start = (text.as_bytes().as_ptr().addr()).checked_sub(self.parsed.as_ptr().addr() + 3)?;
-        let start = u32::try_from(start).ok().filter(|_| start < self.parsed.len())?;
-        // The starts rise, but for the unusable slots, each of which follows a usable one.
-        let start_near =
-            |slot: usize| if self.starts[slot] == UNUSABLE { self.starts[slot - 1] } else { self.starts[slot] };
+        let index = Utf8Index(self.slot_at(Some(start).filter(|&start| start < self.parsed.len())?)?);
+        std::ptr::eq(self.utf8_bytes(index).ok()?, text.as_bytes()).then_some(index)
+    }
+
+    /// The slot of the constant that starts at this offset among the constants' bytes.
+    #[inline]
+    fn slot_at(&self, start: usize) -> Option<u16> {
+        let start = u32::try_from(start).ok()?;
+        // The starts rise, but for the unusable slots, which stand in for the slots behind them.
         let (mut slot, mut len) = (1, self.slots());
         while len > 1 {
             let middle = slot + len / 2;
-            slot = std::hint::select_unpredictable(start_near(middle) <= start, middle, slot);
+            let middle = middle + usize::from(self.starts[middle] == UNUSABLE);
+            slot = std::hint::select_unpredictable(
+                self.starts.get(middle).is_some_and(|&own| own <= start),
+                slot + len / 2,
+                slot,
+            );
             len -= len / 2;
         }
-        let index = Utf8Index(slot.try_into().ok()?);
-        std::ptr::eq(self.utf8_bytes(index).ok()?, text.as_bytes()).then_some(index)
+        let slot = slot + usize::from(*self.starts.get(slot)? == UNUSABLE);
+        u16::try_from(slot).ok().filter(|_| self.starts.get(slot) == Some(&start))
+    }
+
+    /// A copy with room for some more constants.
+    #[inline]
+    #[must_use]
+    pub fn clone_with_room(&self, slots: usize) -> Self {
+        let mut starts = Vec::with_capacity(self.starts.len() + slots);
+        starts.extend_from_slice(&self.starts);
+        Self { parsed: self.parsed.clone(), appended: self.appended.clone(), starts }
     }
 
     /// The constants with their indices, in order.
@@ -145,13 +165,13 @@ impl ConstantPool {
     ///
     /// # Errors
     /// If there is no `Utf8` there.
-    #[inline]
+    #[inline(always)]
     pub fn utf8(&self, index: Utf8Index) -> Result<JavaStr, IndexError> {
         let text = self.utf8_bytes(index)?;
-        let start = self.starts[usize::from(index.0)] as usize + 3;
-        let window = self.parsed.window().filter(|window| start <= window.range().len());
-        Ok(window
-            .and_then(|window| window.narrow(start..start + text.len()))
+        Ok(self
+            .parsed
+            .window()
+            .and_then(|window| window.around(text))
             .map_or_else(|| JavaStr::from_bytes(text), JavaStr::shared))
     }
 

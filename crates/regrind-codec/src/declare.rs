@@ -49,7 +49,7 @@ macro_rules! tagged_union {
         impl binrw::BinRead for $name {
             type Args<'a> = $crate::Context<'a>;
 
-            #[inline]
+            #[inline(always)]
             fn read_options<R: std::io::Read + std::io::Seek>(
                 reader: &mut R,
                 _: binrw::Endian,
@@ -99,10 +99,12 @@ macro_rules! byte_enum {
             /// The value that this byte stands for, if any.
             #[inline]
             pub const fn from_byte(byte: u8) -> Option<Self> {
-                match byte {
-                    $( $value => Some(Self::$variant), )*
-                    _ => None,
-                }
+                const BY_BYTE: [Option<$name>; 256] = {
+                    let mut values = [None; 256];
+                    $( values[$value as usize] = Some($name::$variant); )*
+                    values
+                };
+                BY_BYTE[byte as usize]
             }
 
             /// The byte that stands for this value.
@@ -141,4 +143,39 @@ macro_rules! byte_enum {
 #[inline(always)]
 pub(crate) fn pass<'a, Args: From<crate::Context<'a>>>(context: crate::Context<'a>) -> Args {
     context.into()
+}
+
+/// Reads and writes a newtype as the number in it. A derived implementation would do the same, but is
+/// too large to be inlined, and these are most of all that is read.
+macro_rules! stored_as {
+    ($name:ident($number:ty)) => {
+        impl binrw::BinRead for $name {
+            type Args<'a> = ();
+
+            #[inline(always)]
+            fn read_options<R: std::io::Read + std::io::Seek>(
+                reader: &mut R,
+                _: binrw::Endian,
+                (): (),
+            ) -> binrw::BinResult<Self> {
+                let mut bytes = [0; size_of::<$number>()];
+                reader.read_exact(&mut bytes)?;
+                Ok(Self(<$number>::from_be_bytes(bytes)))
+            }
+        }
+
+        impl binrw::BinWrite for $name {
+            type Args<'a> = ();
+
+            #[inline(always)]
+            fn write_options<W: std::io::Write + std::io::Seek>(
+                &self,
+                writer: &mut W,
+                _: binrw::Endian,
+                (): (),
+            ) -> binrw::BinResult<()> {
+                Ok(writer.write_all(&self.0.to_be_bytes())?)
+            }
+        }
+    };
 }

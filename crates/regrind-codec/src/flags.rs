@@ -3,17 +3,16 @@
 use std::fmt;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
 
-use binrw::{BinRead, BinWrite};
-
 use crate::DecodeError;
 use crate::layout::{Trace, Tracer, Value};
 
 macro_rules! flags {
     ($( $(#[$meta:meta])* $name:ident { $( $flag:ident = $bit:literal ),* } )*) => {$(
         $(#[$meta])*
-        #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, BinRead, BinWrite)]
-        #[brw(big)]
+        #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
         pub struct $name(u16);
+
+        stored_as!($name(u16));
 
         impl $name {
             /// No flag.

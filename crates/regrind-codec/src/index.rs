@@ -5,17 +5,16 @@
 
 use std::fmt;
 
-use binrw::{BinRead, BinWrite};
-
 use crate::DecodeError;
 use crate::layout::{Trace, Tracer, Value};
 
 macro_rules! numbers {
     ($( $(#[$meta:meta])* $name:ident($width:ty) shown $format:literal traced $value:expr; )*) => {$(
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, BinRead, BinWrite)]
-        #[brw(big)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub $width);
+
+        stored_as!($name($width));
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

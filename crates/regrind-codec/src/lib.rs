@@ -43,6 +43,8 @@ mod class_file;
 mod constant;
 mod constant_pool;
 mod descriptor;
+#[doc(hidden)]
+pub mod direct;
 mod error;
 pub mod flags;
 pub mod index;

@@ -42,10 +42,38 @@ pub(crate) enum Operand {
 }
 
 #[derive(Clone, Copy)]
+#[repr(align(8))]
 struct Facts {
     /// With the opcode's own byte; 0 if it varies.
     len: u8,
     operand: Operand,
+    general: Opcode,
+    /// How many slots of locals it reads or writes.
+    local_width: u8,
+    has_targets: bool,
+    falls_through: bool,
+}
+
+impl Facts {
+    const fn of(opcode: Opcode, len: u8, operand: Operand) -> Self {
+        use Opcode::*;
+        let general = match (opcode, operand) {
+            (_, Operand::Implied(general, _)) => general,
+            (LdcW | Ldc2W, _) => Ldc,
+            (GotoW, _) => Goto,
+            (JsrW, _) => Jsr,
+            _ => opcode,
+        };
+        let local_width = match (general, operand) {
+            (Lload | Dload | Lstore | Dstore, _) => 2,
+            (Iinc, _) | (_, Operand::Implied(..) | Operand::Local) => 1,
+            _ => 0,
+        };
+        let is_switch = matches!(opcode, Tableswitch | Lookupswitch);
+        let has_targets = is_switch || matches!(operand, Operand::Jump) || matches!(general, Goto | Jsr);
+        let falls_through = !(is_switch || opcode.is_return() || matches!(general, Goto | Athrow | Ret));
+        Self { len, operand, general, local_width, has_targets, falls_through }
+    }
 }
 
 /// The table names a row by the method that builds it, and Rust has its own uses for two names.
@@ -84,7 +112,7 @@ macro_rules! opcodes {
     ) => {
         opcodes! {
             $( $p_byte $p $p_name 1, Operand::None, effect!($p_pops $p_pushes); )*
-            $( $s_byte $s $s_name 1, Operand::Implied(Opcode::$s_long, $s_slot), Opcode::$s_long.stack_effect(); )*
+            $( $s_byte $s $s_name 1, Operand::Implied(Opcode::$s_long, $s_slot), None; )*
             $( $l_byte $l $l_name 2, Operand::Local, effect!($l_pops $l_pushes); )*
             $( $j_byte $j $j_name 3, Operand::Jump, effect!($j_pops $j_pushes); )*
             $( $f_byte $f $f_name 3, Operand::Other, None; )*
@@ -123,16 +151,20 @@ macro_rules! opcodes {
             }
 
             /// What it does to the stack, unless that depends on its operand.
+            #[inline]
             pub const fn stack_effect(self) -> Option<StackEffect> {
-                match self {
-                    $( Self::$variant => $effect, )*
-                }
+                static EFFECTS: [Option<StackEffect>; 256] = {
+                    let mut effects = [None; 256];
+                    $( effects[$byte as usize] = $effect; )*
+                    effects
+                };
+                EFFECTS[self.general() as usize]
             }
         }
 
-        const FACTS: [Facts; 256] = {
-            let mut facts = [Facts { len: 0, operand: Operand::None }; 256];
-            $( facts[$byte as usize] = Facts { len: $len, operand: $operand }; )*
+        static FACTS: [Facts; 256] = {
+            let mut facts = [Facts::of(Opcode::Nop, 0, Operand::None); 256];
+            $( facts[$byte as usize] = Facts::of(Opcode::$variant, $len, $operand); )*
             facts
         };
     };
@@ -159,13 +191,19 @@ impl Opcode {
     /// for `ldc_w` and `ldc2_w`, `goto` for `goto_w`.
     #[inline]
     pub const fn general(self) -> Self {
-        match (self, self.operand()) {
-            (_, Operand::Implied(general, _)) => general,
-            (Self::LdcW | Self::Ldc2W, _) => Self::Ldc,
-            (Self::GotoW, _) => Self::Goto,
-            (Self::JsrW, _) => Self::Jsr,
-            _ => self,
-        }
+        FACTS[self as usize].general
+    }
+
+    /// How many slots of the locals it reads or writes: 0, 1 or 2.
+    #[inline]
+    pub const fn local_slots(self) -> usize {
+        FACTS[self as usize].local_width as usize
+    }
+
+    /// Whether it stores to a local. `iinc` does not count, since the local keeps its type.
+    #[inline]
+    pub const fn is_store(self) -> bool {
+        matches!(self.general(), Self::Istore | Self::Lstore | Self::Fstore | Self::Dstore | Self::Astore)
     }
 
     /// The conditional jump that is taken exactly when this one is not.
@@ -187,18 +225,19 @@ impl Opcode {
     /// Whether it names places in the code that it may go to: a jump, a `jsr` or a switch.
     #[inline]
     pub const fn has_targets(self) -> bool {
-        matches!(self.operand(), Operand::Jump)
-            || matches!(self, Self::GotoW | Self::JsrW | Self::Tableswitch | Self::Lookupswitch)
+        FACTS[self as usize].has_targets
     }
 
     /// Whether the next instruction can run after this one. It can after `jsr`, by way of `ret`.
     #[inline]
     pub const fn falls_through(self) -> bool {
-        !self.is_return()
-            && !matches!(
-                self,
-                Self::Goto | Self::GotoW | Self::Tableswitch | Self::Lookupswitch | Self::Athrow | Self::Ret
-            )
+        FACTS[self as usize].falls_through
+    }
+
+    /// The length of the instructions that start with `byte`; 0 if it varies, or there are none.
+    #[inline]
+    pub(crate) const fn len_of_byte(byte: u8) -> usize {
+        FACTS[byte as usize].len as usize
     }
 
     #[inline]

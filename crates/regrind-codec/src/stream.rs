@@ -40,7 +40,7 @@ impl<'a> Context<'a> {
     }
 
     /// Takes as many bytes as `measure` finds to belong together, given all that are left.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take_measured<R: Read + Seek>(
         self,
         reader: &mut R,
@@ -54,11 +54,7 @@ impl<'a> Context<'a> {
                 let window = Window::new(buffer, start..start.saturating_add(len)).filter(|_| len <= rest.len());
                 Bytes::shared(window.ok_or(DecodeErrorKind::UnexpectedEnd)?)
             }
-            _ => {
-                let mut rest = Vec::new();
-                reader.read_to_end(&mut rest)?;
-                rest.get(..measure(&rest)?).ok_or(DecodeErrorKind::UnexpectedEnd)?.into()
-            }
+            _ => copy_measured(reader, measure)?,
         };
         reader.seek(SeekFrom::Start(position + bytes.len() as u64))?;
         Ok(bytes)
@@ -76,6 +72,17 @@ impl<'a> Context<'a> {
         }
         Ok(bytes.into())
     }
+}
+
+/// For a stream whose buffer cannot be shared.
+#[cold]
+fn copy_measured(
+    reader: &mut impl Read,
+    measure: impl FnOnce(&[u8]) -> Result<usize, DecodeErrorKind>,
+) -> BinResult<Bytes> {
+    let mut rest = Vec::new();
+    reader.read_to_end(&mut rest)?;
+    Ok(rest.get(..measure(&rest)?).ok_or(DecodeErrorKind::UnexpectedEnd)?.into())
 }
 
 /// Reads a big-endian `T`, passing it the context if it takes one.
@@ -98,7 +105,7 @@ where
 }
 
 /// Appends `value` to `out`, which is left as it was if that fails.
-#[inline]
+#[inline(always)]
 pub(crate) fn append<T>(out: &mut Vec<u8>, value: &T) -> Result<(), EncodeError>
 where
     T: for<'a> BinWrite<Args<'a> = ()>,

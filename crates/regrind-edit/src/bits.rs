@@ -1,17 +1,22 @@
 //! A set of small numbers.
 
+use smallvec::{SmallVec, smallvec};
+
+/// It needs no allocation for the offsets of most methods.
 #[derive(Clone, Debug)]
-pub(crate) struct Bits(Vec<u64>);
+pub(crate) struct Bits(SmallVec<[u64; 4]>);
 
 impl Bits {
     /// An empty set with room for the numbers below `len`.
+    #[inline]
     pub(crate) fn new(len: usize) -> Self {
-        Self(vec![0; len.div_ceil(64)])
+        Self(if len <= 256 { SmallVec::from_buf([0; 4]) } else { smallvec![0; len.div_ceil(64)] })
     }
 
+    /// The set's words, for a loop that inserts many numbers.
     #[inline]
-    pub(crate) fn insert(&mut self, number: usize) {
-        self.0[number / 64] |= 1 << (number % 64);
+    pub(crate) fn words_mut(&mut self) -> Words<'_> {
+        Words(&mut self.0)
     }
 
     #[inline]
@@ -19,8 +24,23 @@ impl Bits {
         self.0.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 != 0)
     }
 
+    /// Both were made with the same room.
+    #[inline]
+    pub(crate) fn is_subset(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(own, other)| own & !other == 0)
+    }
+
     /// The greatest member below `number`.
     pub(crate) fn before(&self, number: usize) -> Option<usize> {
         (0..number).rev().find(|&candidate| self.contains(candidate))
+    }
+}
+
+pub(crate) struct Words<'a>(&'a mut [u64]);
+
+impl Words<'_> {
+    #[inline]
+    pub(crate) fn insert(&mut self, number: usize) {
+        self.0[number / 64] |= 1 << (number % 64);
     }
 }

@@ -236,6 +236,7 @@ impl TryFrom<ClassFile> for Class {
     fn try_from(file: ClassFile) -> Result<Self> {
         let name = file.constant_pool.class_name(file.this_class)?;
         let origin = Arc::new(Origin {
+            members_len: file.members_len(),
             reader: PoolReader::new(file.constant_pool, file.attributes.clone()),
             version: file.version,
             name: name.clone(),

@@ -247,6 +247,7 @@ impl Method {
     }
 
     /// Opens the stored body.
+    #[inline]
     pub(crate) fn open(&self) -> Result<Option<Code>> {
         let Some((stored, origin)) = self.attributes.find_stored(AttributeKind::Code) else { return Ok(None) };
         let locate = |error: Error| error.in_member(self.key()).in_class(&origin.name);

@@ -14,6 +14,8 @@ pub(crate) struct Origin {
     pub(crate) this_class: ClassIndex,
     pub(crate) super_class: ClassIndex,
     pub(crate) interfaces: Vec<ClassIndex>,
+    /// How many bytes the fields and methods took.
+    pub(crate) members_len: usize,
 }
 
 /// Where a member was in its class, for as long as it has the name and descriptor that it had there.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use regrind_codec::attribute::{AttributeKind, BootstrapMethod, BootstrapMethods};
+use regrind_codec::attribute::{AttributeKind, AttributeList, BootstrapMethod, BootstrapMethods};
 use regrind_codec::index::{
     BootstrapIndex, ClassIndex, FieldRefIndex, InvokeDynamicIndex, MethodHandleIndex, MethodRefIndex, ModuleIndex,
     NameAndTypeIndex, PackageIndex, PoolIndex, Utf8Index,
@@ -57,7 +57,7 @@ impl PoolBuilder {
     #[inline]
     pub fn over(base: &PoolReader) -> Self {
         Self {
-            pool: base.pool().clone(),
+            pool: base.pool().clone_with_room(32),
             lookup: Lookup::default(),
             base: Some(base.clone()),
             bootstraps: None,
@@ -233,16 +233,25 @@ impl PoolBuilder {
     /// # Errors
     /// If there is no room for that attribute or its name. The class is then unchanged.
     #[inline]
-    pub fn install(mut self, class: &mut ClassFile) -> Result<(), PoolError> {
+    pub fn install(self, class: &mut ClassFile) -> Result<(), PoolError> {
+        class.constant_pool = self.finish(&mut class.attributes)?;
+        Ok(())
+    }
+
+    /// Returns the pool, as [`install`](Self::install) does it, for a class with these `attributes`.
+    ///
+    /// # Errors
+    /// As [`install`](Self::install).
+    #[inline]
+    pub fn finish(mut self, attributes: &mut AttributeList) -> Result<ConstantPool, PoolError> {
         if let Some(grown) = self.bootstraps.take().filter(|all| all.table.len() > all.inherited) {
             let (kind, table) = (AttributeKind::BootstrapMethods, BootstrapMethods { methods: grown.table.into() });
-            match class.attributes.iter().position(|raw| raw.kind(&self.pool) == Some(kind)) {
-                Some(position) => class.attributes.replace(position, &table)?,
-                None => class.attributes.push(self.utf8(&JavaStr::from_static(kind.name()))?, &table)?,
+            match attributes.iter().position(|raw| raw.kind(&self.pool) == Some(kind)) {
+                Some(position) => attributes.replace(position, &table)?,
+                None => attributes.push(self.utf8(&JavaStr::from_static(kind.name()))?, &table)?,
             }
         }
-        class.constant_pool = self.pool;
-        Ok(())
+        Ok(self.pool)
     }
 
     fn named<Index: From<PoolIndex>>(

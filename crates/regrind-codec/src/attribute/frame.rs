@@ -104,11 +104,55 @@ pub enum StackMapFrame {
 }
 
 const WHAT: &str = "kind of frame";
-const ONE_ITEM: u8 = 64;
-const ONE_ITEM_EXTENDED: u8 = 247;
-/// The tags below and above this one say by how many locals a frame differs.
-const SAME_EXTENDED: u8 = 251;
-const FULL: u8 = 255;
+
+/// What a frame's first byte says, apart from a short delta.
+#[derive(Clone, Copy)]
+pub(crate) enum FrameTag {
+    Same,
+    OneItem,
+    Chop(u8),
+    Append(u8),
+    Full,
+}
+
+impl FrameTag {
+    /// The tag of `byte`, and the delta if that is in the byte too.
+    #[inline]
+    pub(crate) fn of(byte: u8) -> Option<(Self, Option<u8>)> {
+        Some(match byte {
+            0..64 => (Self::Same, Some(byte)),
+            64..128 => (Self::OneItem, Some(byte - 64)),
+            128..247 => return None,
+            247 => (Self::OneItem, None),
+            248..251 => (Self::Chop(251 - byte), None),
+            251 => (Self::Same, None),
+            252..255 => (Self::Append(byte - 251), None),
+            255 => (Self::Full, None),
+        })
+    }
+
+    /// The byte that holds a [short](StackMapFrame::short_delta) `delta` too, if this tag has one.
+    #[inline]
+    pub(crate) fn short_byte(self, delta: u8) -> Option<u8> {
+        match self {
+            Self::Same => Some(delta),
+            Self::OneItem => Some(64 + delta),
+            _ => None,
+        }
+    }
+
+    /// The byte that a delta follows.
+    #[inline]
+    pub(crate) fn long_byte(self) -> u8 {
+        match self {
+            Self::OneItem => 247,
+            Self::Chop(count) => 251 - count,
+            Self::Same => 251,
+            Self::Append(count) => 251 + count,
+            Self::Full => 255,
+        }
+    }
+}
 
 impl StackMapFrame {
     /// Its distance from the frame before.
@@ -127,7 +171,7 @@ impl StackMapFrame {
     /// Sets its distance. If that changes it, the frame takes the shortest form that can hold it.
     #[inline]
     pub fn set_delta(&mut self, new: u16) {
-        let short = u8::try_from(new).ok().filter(|&delta| delta < ONE_ITEM);
+        let short = Self::short_delta(new);
         match self {
             _ if self.delta() == new => {}
             Self::Same { .. } | Self::SameExtended { .. } => {
@@ -143,37 +187,32 @@ impl StackMapFrame {
         }
     }
 
-    /// The types that it spells out: locals first, then the stack.
+    /// `delta`, if a frame's first byte can hold it.
     #[inline]
-    pub fn types_mut(&mut self) -> impl Iterator<Item = &mut VerificationType> {
-        let (locals, stack): (&mut [_], &mut [_]) = match self {
-            Self::Same { .. } | Self::SameExtended { .. } | Self::Chop { .. } => (&mut [], &mut []),
-            Self::SameLocals1StackItem { stack, .. } | Self::SameLocals1StackItemExtended { stack, .. } => {
-                (&mut [], std::slice::from_mut(stack))
-            }
-            Self::Append { locals, .. } => (locals, &mut []),
-            Self::Full { locals, stack, .. } => (locals, stack),
-        };
-        locals.iter_mut().chain(stack)
+    pub(crate) fn short_delta(delta: u16) -> Option<u8> {
+        u8::try_from(delta).ok().filter(|&delta| delta < 64)
     }
 
     #[inline]
-    fn tag(&self) -> Result<u8, EncodeError> {
-        let within = |value: usize, range: std::ops::Range<u8>, of| {
-            let error = || EncodeError::OutOfRange { of, value: value.try_into().unwrap_or(i64::MAX) };
-            u8::try_from(value).ok().filter(|value| range.contains(value)).ok_or_else(error)
+    fn first_byte(&self) -> Result<u8, EncodeError> {
+        let out_of_range =
+            |of, value: usize| EncodeError::OutOfRange { of, value: value.try_into().unwrap_or(i64::MAX) };
+        let short = |tag: FrameTag| {
+            let byte = Self::short_delta(self.delta()).and_then(|delta| tag.short_byte(delta));
+            byte.ok_or_else(|| out_of_range("the delta of a frame that is not extended", self.delta().into()))
         };
-        let short_delta = || within(self.delta().into(), 0..ONE_ITEM, "the delta of a frame that is not extended");
+        let few = |count: usize| {
+            let narrow = u8::try_from(count).ok().filter(|count| (1..4).contains(count));
+            narrow.ok_or_else(|| out_of_range("the locals that a frame chops or appends", count))
+        };
         Ok(match self {
-            Self::Same { .. } => short_delta()?,
-            Self::SameLocals1StackItem { .. } => ONE_ITEM + short_delta()?,
-            Self::SameLocals1StackItemExtended { .. } => ONE_ITEM_EXTENDED,
-            Self::Chop { count, .. } => SAME_EXTENDED - within((*count).into(), 1..4, "the locals that a frame chops")?,
-            Self::SameExtended { .. } => SAME_EXTENDED,
-            Self::Append { locals, .. } => {
-                SAME_EXTENDED + within(locals.len(), 1..4, "the locals that a frame appends")?
-            }
-            Self::Full { .. } => FULL,
+            Self::Same { .. } => short(FrameTag::Same)?,
+            Self::SameLocals1StackItem { .. } => short(FrameTag::OneItem)?,
+            Self::SameLocals1StackItemExtended { .. } => FrameTag::OneItem.long_byte(),
+            Self::Chop { count, .. } => FrameTag::Chop(few((*count).into())?).long_byte(),
+            Self::SameExtended { .. } => FrameTag::Same.long_byte(),
+            Self::Append { locals, .. } => FrameTag::Append(few(locals.len())?).long_byte(),
+            Self::Full { .. } => FrameTag::Full.long_byte(),
         })
     }
 }
@@ -181,23 +220,20 @@ impl StackMapFrame {
 impl BinRead for StackMapFrame {
     type Args<'a> = Context<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn read_options<R: Read + Seek>(reader: &mut R, _: Endian, context: Context<'_>) -> BinResult<Self> {
-        let tag: u8 = read(reader, context)?;
-        let delta = match tag {
-            ..ONE_ITEM => return Ok(Self::Same { delta: tag }),
-            ONE_ITEM..128 => {
-                return Ok(Self::SameLocals1StackItem { delta: tag - ONE_ITEM, stack: read(reader, context)? });
-            }
-            128..ONE_ITEM_EXTENDED => return Err(DecodeErrorKind::UnknownTag { of: WHAT, tag }.into()),
-            ONE_ITEM_EXTENDED.. => read(reader, context)?,
+        let byte: u8 = read(reader, context)?;
+        let (tag, delta) = match FrameTag::of(byte).ok_or(DecodeErrorKind::UnknownTag { of: WHAT, tag: byte })? {
+            (FrameTag::Same, Some(delta)) => return Ok(Self::Same { delta }),
+            (_, Some(delta)) => return Ok(Self::SameLocals1StackItem { delta, stack: read(reader, context)? }),
+            (tag, None) => (tag, read(reader, context)?),
         };
         Ok(match tag {
-            ONE_ITEM_EXTENDED => Self::SameLocals1StackItemExtended { delta, stack: read(reader, context)? },
-            SAME_EXTENDED => Self::SameExtended { delta },
-            FULL => Self::Full { delta, locals: read(reader, context)?, stack: read(reader, context)? },
-            ..SAME_EXTENDED => Self::Chop { delta, count: SAME_EXTENDED - tag },
-            _ => Self::Append { delta, locals: read_items(reader, (tag - SAME_EXTENDED).into(), context)? },
+            FrameTag::Same => Self::SameExtended { delta },
+            FrameTag::OneItem => Self::SameLocals1StackItemExtended { delta, stack: read(reader, context)? },
+            FrameTag::Chop(count) => Self::Chop { delta, count },
+            FrameTag::Append(count) => Self::Append { delta, locals: read_items(reader, count.into(), context)? },
+            FrameTag::Full => Self::Full { delta, locals: read(reader, context)?, stack: read(reader, context)? },
         })
     }
 }
@@ -207,9 +243,8 @@ impl BinWrite for StackMapFrame {
 
     #[inline]
     fn write_options<W: Write + Seek>(&self, writer: &mut W, _: Endian, (): ()) -> BinResult<()> {
-        let tag = self.tag()?;
-        write(writer, &tag)?;
-        if tag >= ONE_ITEM_EXTENDED {
+        write(writer, &self.first_byte()?)?;
+        if !matches!(self, Self::Same { .. } | Self::SameLocals1StackItem { .. }) {
             write(writer, &self.delta())?;
         }
         match self {
@@ -225,28 +260,30 @@ impl BinWrite for StackMapFrame {
 
 impl Trace for StackMapFrame {
     fn trace(tracer: &mut Tracer<'_>) -> Result<(), DecodeError> {
-        let tag = tracer.tag("tag", WHAT, |tag| match tag {
-            ..ONE_ITEM => Some("Same"),
-            ONE_ITEM..128 => Some("SameLocals1StackItem"),
-            128..ONE_ITEM_EXTENDED => None,
-            ONE_ITEM_EXTENDED => Some("SameLocals1StackItemExtended"),
-            248..SAME_EXTENDED => Some("Chop"),
-            SAME_EXTENDED => Some("SameExtended"),
-            252..FULL => Some("Append"),
-            FULL => Some("Full"),
+        let byte = tracer.tag("tag", WHAT, |byte| {
+            Some(match FrameTag::of(byte)? {
+                (FrameTag::Same, Some(_)) => "Same",
+                (FrameTag::Same, None) => "SameExtended",
+                (FrameTag::OneItem, Some(_)) => "SameLocals1StackItem",
+                (FrameTag::OneItem, None) => "SameLocals1StackItemExtended",
+                (FrameTag::Chop(_), _) => "Chop",
+                (FrameTag::Append(_), _) => "Append",
+                (FrameTag::Full, _) => "Full",
+            })
         })?;
-        if tag >= ONE_ITEM_EXTENDED {
+        let Some((tag, short_delta)) = FrameTag::of(byte) else { return Ok(()) };
+        if short_delta.is_none() {
             tracer.number::<u16>("delta")?;
         }
         match tag {
-            ONE_ITEM..=ONE_ITEM_EXTENDED => tracer.field("stack", VerificationType::trace),
-            252..FULL => {
-                tracer.field("locals", |tracer| tracer.items((tag - SAME_EXTENDED).into(), VerificationType::trace))
+            FrameTag::Same | FrameTag::Chop(_) => Ok(()),
+            FrameTag::OneItem => tracer.field("stack", VerificationType::trace),
+            FrameTag::Append(count) => {
+                tracer.field("locals", |tracer| tracer.items(count.into(), VerificationType::trace))
             }
-            FULL => {
+            FrameTag::Full => {
                 ["locals", "stack"].into_iter().try_for_each(|name| tracer.field(name, List::<VerificationType>::trace))
             }
-            _ => Ok(()),
         }
     }
 }

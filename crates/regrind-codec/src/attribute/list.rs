@@ -23,6 +23,24 @@ fn header(bytes: &[u8]) -> Option<(Utf8Index, usize)> {
     Some((Utf8Index(u16::from_be_bytes([high, low])), u32::from_be_bytes(*len).to_len()))
 }
 
+/// Appends an attribute to `count` others, and returns how many that makes. On failure, nothing is added.
+#[inline]
+pub(crate) fn append_attribute<E: From<EncodeError>>(
+    out: &mut Vec<u8>,
+    count: u16,
+    name: Utf8Index,
+    encode: impl FnOnce(&mut Vec<u8>) -> Result<(), E>,
+) -> Result<u16, E> {
+    let (count, start) = (u16::from_len(usize::from(count) + 1, "attributes")?, out.len());
+    let [high, low] = name.0.to_be_bytes();
+    out.extend_from_slice(&[high, low, 0, 0, 0, 0]);
+    let len = encode(out)
+        .and_then(|()| Ok(u32::from_len(out[start + HEADER_LEN..].len(), "bytes of an attribute")?))
+        .inspect_err(|_| out.truncate(start))?;
+    out[start + 2..start + HEADER_LEN].copy_from_slice(&len.to_be_bytes());
+    Ok(count)
+}
+
 /// The attributes of a class, a member, a `Code` or a record component, in their order.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct AttributeList {
@@ -39,6 +57,10 @@ impl AttributeList {
     /// No attributes, with room for so many bytes of them.
     pub fn with_capacity(bytes: usize) -> Self {
         Self { count: 0, encoded: Vec::with_capacity(bytes).into() }
+    }
+
+    pub(crate) fn from_parts(count: u16, encoded: Bytes) -> Self {
+        Self { count, encoded }
     }
 
     /// How many attributes there are.
@@ -108,16 +130,7 @@ impl AttributeList {
         name: Utf8Index,
         encode: impl FnOnce(&mut Vec<u8>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let count = u16::from_len(self.len() + 1, "attributes")?;
-        let out = self.encoded.to_mut();
-        let start = out.len();
-        let [high, low] = name.0.to_be_bytes();
-        out.extend_from_slice(&[high, low, 0, 0, 0, 0]);
-        let len = encode(out)
-            .and_then(|()| Ok(u32::from_len(out[start + HEADER_LEN..].len(), "bytes of an attribute")?))
-            .inspect_err(|_| out.truncate(start))?;
-        out[start + 2..start + HEADER_LEN].copy_from_slice(&len.to_be_bytes());
-        self.count = count;
+        self.count = append_attribute(self.encoded.to_mut(), self.count, name, encode)?;
         Ok(())
     }
 
@@ -283,7 +296,7 @@ impl fmt::Debug for RawAttribute<'_> {
 impl BinRead for AttributeList {
     type Args<'a> = Context<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn read_options<R: Read + Seek>(reader: &mut R, _: Endian, context: Context<'_>) -> BinResult<Self> {
         let count: u16 = read(reader, context)?;
         if count == 0 {
@@ -299,7 +312,7 @@ impl BinRead for AttributeList {
 impl BinWrite for AttributeList {
     type Args<'a> = ();
 
-    #[inline]
+    #[inline(always)]
     fn write_options<W: Write + Seek>(&self, writer: &mut W, _: Endian, (): ()) -> BinResult<()> {
         write(writer, &self.count)?;
         write(writer, &self.encoded)

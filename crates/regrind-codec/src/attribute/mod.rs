@@ -39,6 +39,7 @@ pub use annotation::*;
 pub use code::*;
 pub use declaration::*;
 pub use frame::*;
+pub(crate) use list::append_attribute;
 pub use list::{AttributeList, RawAttribute, RawAttributes};
 pub use module::*;
 pub use table::{Attribute, AttributeKind, Dependency, Location};

@@ -207,18 +207,37 @@ attributes! {
 }
 
 impl AttributeKind {
-    /// Checks that a JVM heeds this attribute at `location` in a class of `version`. A class with
-    /// preview features may have any.
+    /// Whether a JVM heeds this attribute at `location` in a class of `version`. A class with preview
+    /// features may have any.
+    #[inline]
+    pub fn counts_at(self, version: Version, location: Location) -> bool {
+        const fn bits(locations: &[Location]) -> u8 {
+            if let [first, rest @ ..] = locations { 1 << *first as u8 | bits(rest) } else { 0 }
+        }
+        static PLACES: [(u8, u16); AttributeKind::ALL.len()] = {
+            let (mut places, mut at) = ([(0, 0); AttributeKind::ALL.len()], 0);
+            while at < places.len() {
+                let kind = AttributeKind::ALL[at];
+                places[at] = (bits(kind.locations()), if let Some(since) = kind.since() { since.major } else { 0 });
+                at += 1;
+            }
+            places
+        };
+        let (locations, since) = PLACES[self as usize];
+        locations & bits(&[location]) != 0 && (version.major >= since || version.is_preview())
+    }
+
+    /// Checks that it [counts](Self::counts_at).
     ///
     /// # Errors
-    /// Why it would be ignored.
+    /// Why a JVM would ignore it.
     #[inline]
     pub fn check_place(self, version: Version, location: Location) -> Result<(), DecodeErrorKind> {
-        match self.since() {
-            _ if !self.locations().contains(&location) => Err(DecodeErrorKind::OutOfPlace(location)),
-            Some(since) if version < since && !version.is_preview() => Err(DecodeErrorKind::TooNew { since, version }),
-            _ => Ok(()),
+        if self.counts_at(version, location) {
+            return Ok(());
         }
+        let since = self.since().filter(|_| self.locations().contains(&location));
+        Err(since.map_or(DecodeErrorKind::OutOfPlace(location), |since| DecodeErrorKind::TooNew { since, version }))
     }
 }
 

@@ -82,12 +82,13 @@ pub struct Instructions<'a> {
 }
 
 impl Instructions<'_> {
-    #[inline]
+    #[inline(always)]
     fn decode(&mut self) -> Result<(CodeOffset, Instruction), DecodeError> {
         let start = self.input.position;
-        match (u16::try_from(start), read(&mut self.input, Context::default())) {
-            (Ok(offset), Ok(instruction)) => Ok((CodeOffset(offset), instruction)),
-            _ => Err(self.explain(start)),
+        let Ok(offset) = u16::try_from(start) else { return Err(self.explain(start)) };
+        match read(&mut self.input, Context::default()) {
+            Ok(instruction) => Ok((CodeOffset(offset), instruction)),
+            Err(_) => Err(self.explain(start)),
         }
     }
 
@@ -105,9 +106,9 @@ impl Instructions<'_> {
 impl Iterator for Instructions<'_> {
     type Item = Result<(CodeOffset, Instruction), DecodeError>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        (self.input.position < self.input.bytes.len()).then(|| self.decode())
+        if self.input.position < self.input.bytes.len() { Some(self.decode()) } else { None }
     }
 }
 

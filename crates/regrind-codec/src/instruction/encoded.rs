@@ -1,5 +1,8 @@
 //! A look at an instruction where it lies, for passes that visit many and need little of each.
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 use super::Padding;
 use super::switch::case_count;
 use crate::Opcode;
@@ -28,18 +31,21 @@ impl<'a> EncodedInstruction<'a> {
     #[inline(always)]
     pub fn at(code: &'a [u8], offset: usize) -> Option<Self> {
         let rest = code.get(offset..)?;
-        let opcode = Opcode::from_byte(*rest.first()?)?;
-        match opcode.encoded_len() {
-            Some(len) => Some(Self { bytes: rest.get(..len)?, offset, opcode }),
-            None => Self::of_varying_length(rest, offset, opcode),
-        }
+        let byte = *rest.first()?;
+        // Looked up by the byte, so that the next instruction need not wait for the opcode.
+        let (opcode, len) = match (Opcode::from_byte(byte)?, Opcode::len_of_byte(byte)) {
+            (opcode, 0) => Self::measure(rest, offset, opcode)?,
+            fixed => fixed,
+        };
+        Some(Self { bytes: rest.get(..len)?, offset, opcode })
     }
 
-    #[inline(never)]
-    fn of_varying_length(rest: &'a [u8], offset: usize, opcode: Opcode) -> Option<Self> {
+    /// The opcode and the length of a switch or of `wide`.
+    #[cold]
+    fn measure(rest: &[u8], offset: usize, opcode: Opcode) -> Option<(Opcode, usize)> {
         let default = 1 + Padding::len_at(offset + 1);
         let word = |number: usize| rest.get(default + 4 * number..)?.first_chunk().copied().map(i32::from_be_bytes);
-        let (opcode, len) = match opcode {
+        Some(match opcode {
             Opcode::Tableswitch => {
                 (opcode, case_count(word(1)?, word(2)?).ok()?.checked_mul(4)?.checked_add(default + 12)?)
             }
@@ -49,8 +55,7 @@ impl<'a> EncodedInstruction<'a> {
                 widened if widened.operand() == Operand::Local => (widened, 4),
                 _ => return None,
             },
-        };
-        Some(Self { bytes: rest.get(..len)?, offset, opcode })
+        })
     }
 
     /// Its opcode or, for `wide`, the one that is widened.
@@ -80,12 +85,28 @@ impl<'a> EncodedInstruction<'a> {
     /// The local that it loads, stores, increments or returns through.
     #[inline]
     pub fn local(&self) -> Option<Slot> {
-        match (self.opcode.operand(), self.bytes) {
-            (Operand::Implied(_, slot), _) => Some(Slot(slot.into())),
-            (_, &[0xc4, _, high, low, ..]) => Some(Slot(u16::from_be_bytes([high, low]))),
-            (Operand::Local, &[_, slot]) | (_, &[0x84, slot, _]) => Some(Slot(slot.into())),
-            _ => None,
+        (self.opcode.local_slots() > 0).then(|| Slot(self.local_or_junk()))
+    }
+
+    /// The slots of the locals that it reads or writes. For most instructions that is none.
+    #[inline(always)]
+    pub fn local_slots(&self) -> Range<usize> {
+        let width = self.opcode.local_slots();
+        let first = select_unpredictable(width > 0, usize::from(self.local_or_junk()), 0);
+        first..first + width
+    }
+
+    /// Whether a local is implied or follows cannot be predicted, so only `wide` takes a branch.
+    #[inline(always)]
+    fn local_or_junk(&self) -> u16 {
+        if let [0xc4, _, high, low, ..] = *self.bytes {
+            return u16::from_be_bytes([high, low]);
         }
+        let (is_implied, implied) = match self.opcode.operand() {
+            Operand::Implied(_, slot) => (true, slot),
+            _ => (false, 0),
+        };
+        select_unpredictable(is_implied, implied, self.bytes[usize::from(self.bytes.len() > 1)]).into()
     }
 
     /// Its first operand as a pool index, which it is for the opcodes that refer to a constant.
@@ -96,6 +117,24 @@ impl<'a> EncodedInstruction<'a> {
             [_, narrow] => narrow.into(),
             _ => 0,
         })
+    }
+
+    /// Where it leads, if it is a jump of three bytes, as nearly all are.
+    #[inline]
+    fn short_target(&self) -> Option<usize> {
+        match (self.opcode.operand(), self.bytes) {
+            (Operand::Jump, &[_, high, low]) => self.offset.checked_add_signed(i16::from_be_bytes([high, low]).into()),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` with the offset of each place that it leads to. One before the code is `usize::MAX`.
+    #[inline(always)]
+    pub fn try_for_each_target<E>(&self, mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
+        match self.short_target() {
+            Some(target) => visit(target),
+            None => self.jumps().try_for_each(|jump| visit(jump.target.unwrap_or(usize::MAX))),
+        }
     }
 
     /// Its jumps; for a switch, the default first.

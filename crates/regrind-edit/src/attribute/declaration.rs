@@ -164,7 +164,7 @@ impl Convert<raw::RecordComponent> for RecordComponent {
 
     fn intern(&self, writer: &mut Writer<'_>) -> Result<raw::RecordComponent> {
         let (name, descriptor) = (self.name.intern(writer)?, self.descriptor.intern(writer)?);
-        Ok(raw::RecordComponent { name, descriptor, attributes: self.attributes.write(writer)? })
+        Ok(raw::RecordComponent { name, descriptor, attributes: self.attributes.to_list(writer)? })
     }
 }
 

@@ -179,10 +179,15 @@ impl Attributes {
     }
 
     /// The first stored attribute of a kind that is the writer's own.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find_stored(&self, kind: AttributeKind) -> Option<(RawAttribute<'_>, &Arc<Origin>)> {
         let (list, origin, _) = self.source()?;
-        Some((list.iter().find(|raw| raw.kind(origin.reader.pool()) == Some(kind))?, origin))
+        Some((
+            list.iter().find(|raw| {
+                origin.reader.pool().utf8_bytes(raw.name()).is_ok_and(|name| name == kind.name().as_bytes())
+            })?,
+            origin,
+        ))
     }
 
     #[inline]
@@ -214,7 +219,8 @@ impl Attributes {
                 None => 0,
             };
             let ((_, origin, location), raw) = (source?, stored.as_mut()?.nth(skipped)?);
-            Some(Content::Stored(Stored { raw, kind: raw.kind(origin.reader.pool()), origin, location }))
+            let kind = raw.kind(origin.reader.pool()).filter(|kind| kind.counts_at(origin.version, location));
+            Some(Content::Stored(Stored { raw, kind, origin, location }))
         })
         .map(|content| AttributeRef { content, code: self.code() })
     }
@@ -252,8 +258,8 @@ pub(super) enum Content<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Stored<'a> {
     pub(super) raw: RawAttribute<'a>,
-    /// By its name alone.
-    kind: Option<AttributeKind>,
+    /// `None` also where a JVM ignores it.
+    pub(super) kind: Option<AttributeKind>,
     pub(super) origin: &'a Arc<Origin>,
     location: Location,
 }
@@ -272,9 +278,7 @@ impl<'a> AttributeRef<'a> {
     #[inline]
     pub fn kind(self) -> Option<AttributeKind> {
         match self.content {
-            Content::Stored(Stored { kind, origin, location, .. }) => {
-                kind.filter(|kind| kind.check_place(origin.version, location).is_ok())
-            }
+            Content::Stored(stored) => stored.kind,
             Content::Typed(value, _) => AttributeKind::from_name(value.name().as_bytes()),
             Content::Raw(..) => None,
         }
@@ -309,9 +313,9 @@ impl<'a> AttributeRef<'a> {
 
     fn read_counting<T: Attribute>(self) -> Result<(T, usize)> {
         match self.content {
-            Content::Stored(stored @ Stored { raw, kind, origin, location }) if self.is_named(T::Stored::NAME) => {
+            Content::Stored(stored @ Stored { raw, origin, location, .. }) if self.is_named(T::Stored::NAME) => {
                 let read = || {
-                    if let Some(kind) = kind {
+                    if let Some(kind) = raw.kind(origin.reader.pool()) {
                         kind.check_place(origin.version, location).map_err(|cause| raw.error(kind.name(), 0, cause))?;
                     }
                     let reader = self.reader(stored);
@@ -350,6 +354,7 @@ impl<'a> AttributeRef<'a> {
     }
 
     /// Whether the writer makes it from the methods' bodies.
+    #[inline]
     pub(super) fn is_managed(self) -> bool {
         use AttributeKind::{BootstrapMethods, Code, StackMapTable};
         matches!((self.content, self.kind()), (Content::Stored(_), Some(Code | StackMapTable | BootstrapMethods)))

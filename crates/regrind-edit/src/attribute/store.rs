@@ -1,88 +1,115 @@
 //! Writing a list of attributes: what is copied, what is encoded afresh, and what is dropped.
 
 use regrind_codec::JavaStr;
-use regrind_codec::attribute::{AttributeKind, AttributeList, Dependency, TypedAttribute};
+use regrind_codec::attribute::{AttributeKind, AttributeList, Dependency};
+use regrind_codec::direct::{AttributeSink, append, relocate};
 use regrind_codec::index::Utf8Index;
 
 use super::erased::Erased;
-use super::list::Content;
+use super::list::{Content, Stored};
 use super::{AttributeRef, Attributes, Writer};
 use crate::{ErrorKind, Result, WarningKind};
 
 /// What becomes of the attribute in a list that is the writer's own.
-pub(crate) enum Replacement<'a, T> {
+pub(crate) enum Replacement<F = fn(&mut Writer<'_>, &mut Vec<u8>) -> Result<()>> {
     /// It stays as it is stored, if the pool does.
     Keep,
-    /// This takes its place, or is added.
-    With(&'a T),
+    /// What this appends takes its place, or is added.
+    With(AttributeKind, F),
     Remove,
 }
 
 impl Attributes {
     /// The stored list, if that is right for the pool of `writer` as it is.
     #[inline]
-    pub(crate) fn write_unchanged(&self, writer: &Writer<'_>) -> Option<AttributeList> {
+    fn unchanged(&self, writer: &Writer<'_>) -> Option<&AttributeList> {
         let (list, origin, _) = self.source()?;
-        (!self.is_changed() && writer.pool.extends(&origin.reader)).then(|| list.clone())
+        (!self.is_changed() && writer.pool.extends(&origin.reader)).then_some(list)
     }
 
-    pub(crate) fn write(&self, writer: &mut Writer<'_>) -> Result<AttributeList> {
-        let keep = Replacement::<regrind_codec::attribute::Code>::Keep;
-        self.write_unchanged(writer).map_or_else(|| self.write_with(writer, keep, 0), Ok)
+    #[inline]
+    pub(crate) fn to_list(&self, writer: &mut Writer<'_>) -> Result<AttributeList> {
+        match self.unchanged(writer) {
+            Some(list) => Ok(list.clone()),
+            None => Ok(self.append_with(writer, <Replacement>::Keep, &mut Vec::new())?.to_list()),
+        }
     }
 
-    /// `growth` is how many bytes longer than the stored list the new one is likely to be.
-    pub(crate) fn write_with<T: TypedAttribute>(
+    /// Appends the list, with its count, to `out`.
+    #[inline]
+    pub(crate) fn append(&self, writer: &mut Writer<'_>, out: &mut Vec<u8>) -> Result<()> {
+        match self.unchanged(writer) {
+            Some(list) => Ok(append(out, list)?),
+            None => self.append_with(writer, <Replacement>::Keep, out).map(drop),
+        }
+    }
+
+    pub(crate) fn append_with<'out>(
         &self,
         writer: &mut Writer<'_>,
-        mut replacement: Replacement<'_, T>,
-        growth: usize,
-    ) -> Result<AttributeList> {
-        let mut list = AttributeList::with_capacity(self.source().map_or(0, |(list, ..)| list.encoded_len()) + growth);
+        mut replacement: Replacement<impl FnOnce(&mut Writer<'_>, &mut Vec<u8>) -> Result<()>>,
+        out: &'out mut Vec<u8>,
+    ) -> Result<AttributeSink<'out>> {
+        let mut list = AttributeSink::new(out);
         let has_same_pool = self.origin().is_some_and(|origin| writer.pool.extends(&origin.reader));
-        let has_same_offsets = writer.code.is_none_or(|(code, placement, handlers)| {
-            self.code().is_some_and(|stored| stored.owner() == code.owner)
-                && placement.is_unmoved
-                && handlers.are_stored()
-        });
+        let is_own =
+            writer.code.is_none_or(|(code, ..)| self.code().is_some_and(|stored| stored.owner() == code.owner));
+        let has_same_offsets =
+            writer.code.is_none_or(|(_, placement, handlers)| placement.is_unmoved && handlers.are_stored());
         for attribute in self.all() {
-            match attribute.content {
-                Content::Typed(value, dropped) => {
-                    check_version(attribute, writer)?;
-                    let name = writer.pool.utf8(&attribute.name())?;
-                    push_typed(&mut list, name, value, dropped, writer)?;
-                }
-                Content::Raw(name, body) => list.push_raw(writer.pool.utf8(name)?, body)?,
-                Content::Stored(stored) => {
-                    let name = |writer: &mut Writer<'_>| match has_same_pool {
-                        true => Ok(stored.raw.name()),
-                        false => writer.pool.utf8(&attribute.name()),
-                    };
-                    if attribute.is_managed() {
-                        match replacement {
-                            Replacement::Keep if has_same_pool => {
-                                list.push_raw(stored.raw.name(), stored.raw.body())?
-                            }
-                            Replacement::With(own) => {
-                                list.push(name(writer)?, own)?;
-                                replacement = Replacement::Remove;
-                            }
-                            Replacement::Keep | Replacement::Remove => {}
-                        }
-                    } else if has_same_pool && has_same_offsets || is_self_contained(attribute, writer) {
-                        list.push_raw(name(writer)?, stored.raw.body())?;
-                    } else if let Some((value, dropped)) = attribute.read_known() {
-                        push_typed(&mut list, name(writer)?, &*value, dropped, writer)?;
-                    } else {
-                        writer.warnings.push(WarningKind::DroppedAttribute(attribute.name()));
+            let Content::Stored(stored @ Stored { raw, .. }) = attribute.content else {
+                push_added(&mut list, attribute, writer)?;
+                continue;
+            };
+            let name = |writer: &mut Writer<'_>| {
+                if has_same_pool { Ok(raw.name()) } else { writer.pool.utf8(&attribute.name()) }
+            };
+            if attribute.is_managed() {
+                match std::mem::replace(&mut replacement, Replacement::Remove) {
+                    Replacement::Keep if has_same_pool => {
+                        list.push_raw(raw.name(), raw.body())?;
+                        replacement = Replacement::Keep;
                     }
+                    Replacement::With(_, encode) => list.push_with(name(writer)?, |out| encode(writer, out))?,
+                    Replacement::Keep | Replacement::Remove => {}
+                }
+            } else if has_same_pool && is_own && has_same_offsets || is_self_contained(attribute, writer) {
+                list.push_raw(name(writer)?, raw.body())?;
+            } else if !(has_same_pool && is_own && self.push_relocated(&mut list, stored, writer)) {
+                match attribute.read_known() {
+                    Some((value, dropped)) => push_typed(&mut list, name(writer)?, &*value, dropped, writer)?,
+                    None => writer.warnings.push(WarningKind::DroppedAttribute(attribute.name())),
                 }
             }
         }
-        if let Replacement::With(own) = replacement {
-            list.push(writer.pool.utf8(&JavaStr::from_static(T::NAME))?, own)?;
+        if let Replacement::With(kind, encode) = replacement {
+            list.push_with(writer.pool.utf8(&JavaStr::from_static(kind.name()))?, |out| encode(writer, out))?;
         }
         Ok(list)
+    }
+
+    /// Pushes a debug table whose entries all stay, without decoding it. Tells whether it was one.
+    #[inline]
+    fn push_relocated(&self, list: &mut AttributeSink<'_>, stored: Stored<'_>, writer: &Writer<'_>) -> bool {
+        let (Some(code), Some(kind), Some((_, placement, _)), false) =
+            (self.code(), stored.kind, writer.code, writer.has_removals())
+        else {
+            return false;
+        };
+        let copy =
+            |out: &mut _| relocate(kind, stored.raw.body(), &mut placement.relocation(code, Some), out).ok_or(None);
+        list.push_with::<Option<regrind_codec::EncodeError>>(stored.raw.name(), copy).is_ok()
+    }
+}
+
+/// Pushes an attribute that is not a stored one.
+fn push_added(list: &mut AttributeSink<'_>, attribute: AttributeRef<'_>, writer: &mut Writer<'_>) -> Result<()> {
+    let name = writer.pool.utf8(&attribute.name())?;
+    match attribute.content {
+        Content::Typed(value, dropped) => {
+            check_version(attribute, writer).and_then(|()| push_typed(list, name, value, dropped, writer))
+        }
+        _ => Ok(list.push_raw(name, attribute.bytes().unwrap_or_default())?),
     }
 }
 
@@ -102,7 +129,7 @@ fn check_version(attribute: AttributeRef<'_>, writer: &Writer<'_>) -> Result<()>
 }
 
 fn push_typed(
-    list: &mut AttributeList,
+    list: &mut AttributeSink<'_>,
     name: Utf8Index,
     value: &dyn Erased,
     dropped: usize,

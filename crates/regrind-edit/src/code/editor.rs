@@ -71,7 +71,7 @@ impl<'a> CodeEditor<'a> {
 
     /// Inserts code before all else.
     pub fn insert_at_start(&mut self, insns: impl Into<Insns>) -> Result<Inserted> {
-        self.insert(Ok(self.code.edits.start_of(GapKey { offset: 0, side: Side::Before })), insns.into())
+        self.insert(Ok(self.code.edits.start_of(GapKey::FIRST)), insns.into())
     }
 
     /// Inserts code behind all else.

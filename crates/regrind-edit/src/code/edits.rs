@@ -16,7 +16,9 @@ use crate::{ErrorKind, Insn, Result};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Edits {
-    gaps: BTreeMap<GapKey, Gap>,
+    /// The gap before all else is edited most often by far, and needs no map.
+    first_gap: Gap,
+    later_gaps: BTreeMap<GapKey, Gap>,
     nodes: Vec<Node>,
     has_insertions: bool,
     has_removals: bool,
@@ -26,6 +28,10 @@ pub(crate) struct Edits {
 pub(crate) struct GapKey {
     pub(crate) offset: u16,
     pub(crate) side: Side,
+}
+
+impl GapKey {
+    pub(crate) const FIRST: Self = Self { offset: 0, side: Side::Before };
 }
 
 /// The side of its label that a gap is on.
@@ -98,19 +104,25 @@ impl Edits {
     }
 
     pub(crate) fn is_removed(&self, offset: u16) -> bool {
-        self.gaps.get(&GapKey { offset, side: Side::After }).is_some_and(|gap| gap.removes)
+        self.later_gaps.get(&GapKey { offset, side: Side::After }).is_some_and(|gap| gap.removes)
     }
 
     /// The number of the next node, if there is room for `count` more.
+    #[inline]
     pub(crate) fn reserve(&mut self, count: usize) -> Result<u32> {
         let size = self.nodes.len() + count;
         let first =
             u32::try_from(size).and(u32::try_from(self.nodes.len())).map_err(|_| ErrorKind::CodeTooLarge { size })?;
-        self.nodes.reserve(count);
+        if self.nodes.is_empty() {
+            self.nodes.reserve_exact(count)
+        } else {
+            self.nodes.reserve(count)
+        }
         Ok(first)
     }
 
     /// Adds a node that is not yet part of the sequence.
+    #[inline]
     pub(crate) fn add(&mut self, content: Content) -> Result<u32> {
         let number = self.reserve(1)?;
         self.has_insertions |= matches!(content, Content::Insn(_));
@@ -123,7 +135,8 @@ impl Edits {
     }
 
     pub(crate) fn end_of(&self, gap: GapKey) -> Cursor {
-        Cursor { gap, behind: self.gaps.get(&gap).and_then(|gap| gap.last) }
+        let nodes = if gap == GapKey::FIRST { Some(&self.first_gap) } else { self.later_gaps.get(&gap) };
+        Cursor { gap, behind: nodes.and_then(|nodes| nodes.last) }
     }
 
     pub(crate) fn beside(&self, node: u32, side: Side) -> Option<Cursor> {
@@ -133,7 +146,11 @@ impl Edits {
 
     /// Makes `nodes` part of the sequence, in this order.
     pub(crate) fn link(&mut self, cursor: Cursor, nodes: impl IntoIterator<Item = u32>) {
-        let gap = self.gaps.entry(cursor.gap).or_default();
+        let gap = if cursor.gap == GapKey::FIRST {
+            &mut self.first_gap
+        } else {
+            self.later_gaps.entry(cursor.gap).or_default()
+        };
         let mut previous = cursor.behind;
         let next = previous.map_or(gap.first, |node| self.nodes[node as usize].next);
         for number in nodes {
@@ -146,7 +163,7 @@ impl Edits {
     }
 
     pub(crate) fn remove_stored(&mut self, offset: u16) {
-        self.gaps.entry(GapKey { offset, side: Side::After }).or_default().removes = true;
+        self.later_gaps.entry(GapKey { offset, side: Side::After }).or_default().removes = true;
         self.has_removals = true;
     }
 
@@ -157,7 +174,9 @@ impl Edits {
     /// The instructions in each gap.
     pub(crate) fn insertions(&self) -> impl Iterator<Item = (GapKey, impl Iterator<Item = &Insn>)> {
         let insn = |(_, content)| if let &Content::Insn(ref insn) = content { Some(insn) } else { None };
-        self.gaps.iter().map(move |(key, gap)| (*key, self.nodes_in(gap).filter_map(insn)))
+        std::iter::once((&GapKey::FIRST, &self.first_gap))
+            .chain(&self.later_gaps)
+            .map(move |(key, gap)| (*key, self.nodes_in(gap).filter_map(insn)))
     }
 
     fn nodes_in(&self, gap: &Gap) -> impl Iterator<Item = (u32, &Content)> {
@@ -173,7 +192,8 @@ impl Edits {
         mut visit: impl FnMut(Piece<'a>) -> Result<(), E>,
     ) -> Result<(), E> {
         let end = stored.map_or(0, StoredCode::end);
-        let mut gaps = self.gaps.iter().peekable();
+        self.nodes_in(&self.first_gap).try_for_each(|(node, content)| visit(Piece::Node(node, content)))?;
+        let mut gaps = self.later_gaps.iter().peekable();
         let mut offset = 0;
         loop {
             let mut is_removed = false;

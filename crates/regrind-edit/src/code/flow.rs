@@ -28,7 +28,8 @@ impl Flow {
     pub(super) fn of(code: &Code, header: &Header) -> Result<Self> {
         let (encoded, mut pool) = encode_alone(code)?;
         encoded.check_len()?;
-        let handlers = Handlers::of(code, &encoded.placement, &mut pool)?;
+        let mut handlers = Handlers::default();
+        handlers.fill(code, &encoded.placement, &mut pool)?;
         let mut seen = vec![None; encoded.bytes.len()];
         let mut analyzer = Analyzer::new(&NoHierarchy);
         // Which class `this` is of makes no difference here, unless it is `Object`.

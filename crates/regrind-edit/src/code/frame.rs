@@ -1,6 +1,6 @@
 //! Frames in symbolic form.
 
-use regrind_codec::attribute::{AttributeKind, StackMapTable};
+use regrind_codec::attribute::{AttributeKind, RawAttribute, StackMapTable};
 use regrind_codec::{ClassName, Kind, Type};
 
 use super::StoredCode;
@@ -56,10 +56,18 @@ impl From<&Type> for FrameType {
 impl StoredCode {
     /// The stored frames, unless there are none or a JVM ignores them.
     pub(crate) fn stack_map(&self) -> Result<Option<StackMapTable>> {
-        let kind = AttributeKind::StackMapTable;
-        let mut attributes = self.raw.attributes.iter().filter(|_| Some(self.origin.version) >= kind.since());
-        let table = attributes.find(|raw| raw.kind(self.origin.reader.pool()) == Some(kind));
-        Ok(table.map(|raw| raw.decode_as()).transpose()?)
+        Ok(self.raw_stack_map().map(RawAttribute::decode_as).transpose()?)
+    }
+
+    #[inline]
+    pub(crate) fn raw_stack_map(&self) -> Option<RawAttribute<'_>> {
+        let (kind, pool) = (AttributeKind::StackMapTable, self.origin.reader.pool());
+        let table = self
+            .raw
+            .attributes
+            .iter()
+            .find(|raw| pool.utf8_bytes(raw.name()).is_ok_and(|name| name == kind.name().as_bytes()));
+        table.filter(|_| Some(self.origin.version) >= kind.since())
     }
 }
 

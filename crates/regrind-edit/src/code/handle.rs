@@ -7,7 +7,7 @@ use regrind_codec::Kind;
 use regrind_codec::index::Slot;
 
 /// Tells the handles of one body from those of another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Owner(usize);
 
 impl Owner {

@@ -75,6 +75,7 @@ macro_rules! insns {
             }
 
             /// The local that it loads, stores, increments or returns through.
+            #[inline]
             pub fn local(&self) -> Option<Slot> {
                 match *self { $( Self::$l(slot) )|* | Self::Iinc(slot, _) => Some(slot), _ => None }
             }
@@ -118,6 +119,7 @@ macro_rules! insns {
 
         impl Insn {
             /// Its opcode, in the general width.
+            #[inline]
             pub fn opcode(&self) -> Opcode {
                 match self { $( Self::$variant { .. } => Opcode::$variant, )* }
             }

@@ -74,6 +74,7 @@ impl Code {
         Self::of(Owner::fresh(), None, Attributes::new())
     }
 
+    #[inline]
     fn of(owner: Owner, stored: Option<Arc<StoredCode>>, attributes: Attributes) -> Self {
         Self {
             owner,
@@ -89,8 +90,9 @@ impl Code {
         }
     }
 
+    #[inline]
     pub(crate) fn open(attribute: RawAttribute<'_>, origin: &Arc<Origin>, header: &Header) -> Result<Self> {
-        let stored = Arc::new(StoredCode::open(attribute, origin, header)?);
+        let stored = StoredCode::open(attribute, origin, header)?;
         Ok(Self::of(stored.owner(), Some(Arc::clone(&stored)), Attributes::of_code(stored)))
     }
 
@@ -181,13 +183,11 @@ impl Code {
             match (piece, &self.stored) {
                 (Piece::Label(offset), Some(_)) => visit(Spot::Stored(offset), None),
                 (Piece::Stored(range), Some(stored)) => {
-                    let mut offset = range.start;
-                    while offset < range.end {
+                    for (offset, insn) in stored.encoded_in(range.clone()) {
                         if offset > range.start {
                             visit(Spot::Stored(offset), None);
                         }
-                        visit(Spot::Stored(offset), stored.encoded(offset).ok().map(|insn| insn.opcode().general()));
-                        offset = stored.next(offset);
+                        visit(Spot::Stored(offset), Some(insn.opcode().general()));
                     }
                 }
                 (Piece::Node(node, Content::Label), _) => visit(Spot::Added(node), None),

@@ -93,6 +93,7 @@ macro_rules! mnemonics {
 
 impl Insns {
     /// An empty snippet.
+    #[inline]
     pub fn new() -> Self {
         Self::default()
     }

@@ -81,8 +81,7 @@ impl Code {
         for part in snippet.parts {
             if let Part::Insn(insn) = part {
                 if let Some(slot) = insn.local() {
-                    let (popped, pushed) = insn.opcode().stack_effect().map_or((1, 1), |effect| effect.slots());
-                    self.locals = self.locals.max(usize::from(slot.0) + usize::from(popped.max(pushed).max(1)));
+                    self.locals = self.locals.max(usize::from(slot.0) + insn.opcode().local_slots());
                 }
                 nodes.end = self.edits.add(Content::Insn(insn))? + 1;
             }

@@ -1,5 +1,7 @@
 //! A body as it was parsed, and its instructions in symbolic form.
 
+use std::convert::Infallible;
+use std::ops::Range;
 use std::sync::Arc;
 
 use regrind_codec::attribute::{self as raw, RawAttribute};
@@ -22,24 +24,29 @@ pub(crate) struct StoredCode {
     /// The method that it was made for.
     pub(crate) header: Header,
     pub(crate) raw: raw::Code,
-    /// The offsets of the jumps and switches, rising.
-    pub(crate) jumps: Vec<u16>,
+    pub(crate) has_switches: bool,
     /// The offsets of all instructions, and of the end.
     starts: Bits,
 }
 
 impl StoredCode {
-    pub(super) fn open(attribute: RawAttribute<'_>, origin: &Arc<Origin>, header: &Header) -> Result<Self> {
+    pub(super) fn open(attribute: RawAttribute<'_>, origin: &Arc<Origin>, header: &Header) -> Result<Arc<Self>> {
         let raw: raw::Code = attribute.decode_as()?;
         let bytes = raw.code.as_bytes();
         if bytes.len() > Bytecode::MAX_LEN {
             return Err(attribute.error("Code.code", 4, DecodeErrorKind::CodeTooLong(bytes.len())).into());
         }
-        let (mut starts, mut jumps, mut offset) = (Bits::new(bytes.len() + 1), Vec::new(), 0);
+        let (mut starts, mut targets) = (Bits::new(bytes.len() + 1), Bits::new(bytes.len() + 1));
+        let (mut start_words, mut target_words) = (starts.words_mut(), targets.words_mut());
+        let (mut offset, mut has_switches) = (0, false);
         while let Some(insn) = EncodedInstruction::at(bytes, offset) {
-            starts.insert(offset);
+            start_words.insert(offset);
             if insn.opcode().has_targets() {
-                jumps.extend(u16::try_from(offset));
+                has_switches |= matches!(insn.opcode(), Opcode::Tableswitch | Opcode::Lookupswitch);
+                let Ok(()) = insn.try_for_each_target::<Infallible>(|target| {
+                    target_words.insert(target.min(bytes.len()));
+                    Ok(())
+                });
             }
             offset = insn.end();
         }
@@ -47,21 +54,25 @@ impl StoredCode {
             let fault = raw.code.instructions().find_map(Result::err);
             return Err(fault.map_or_else(|| bad_offset(offset), Error::from));
         }
-        starts.insert(offset);
-        let code = Self { origin: Arc::clone(origin), header: header.clone(), raw, jumps, starts };
-        code.check_references().map(|()| code)
+        let jumps_line_up = targets.is_subset(&starts);
+        starts.words_mut().insert(offset);
+        let code = Arc::new(Self { origin: Arc::clone(origin), header: header.clone(), raw, has_switches, starts });
+        if !jumps_line_up {
+            code.check_jumps()?;
+        }
+        code.check_handlers().map(|()| code)
     }
 
-    fn check_references(&self) -> Result<()> {
-        for &offset in &self.jumps {
-            let insn = self.encoded(offset)?;
-            for jump in insn.jumps() {
-                let target = jump.target.ok_or(ErrorKind::BadOffset(-1).into());
-                target.and_then(|target| self.insn_id(target)).map_err(|error| {
-                    error.at(InsnPlace { id: None, text: insn.opcode().to_string(), offset: Some(CodeOffset(offset)) })
-                })?;
-            }
-        }
+    #[cold]
+    fn check_jumps(&self) -> Result<()> {
+        self.encoded_in(0..self.end()).try_for_each(|(offset, insn)| {
+            insn.try_for_each_target(|target| self.insn_id(target).map(drop)).map_err(|error| {
+                error.at(InsnPlace { id: None, text: insn.opcode().to_string(), offset: Some(CodeOffset(offset)) })
+            })
+        })
+    }
+
+    fn check_handlers(&self) -> Result<()> {
         self.raw.handlers.iter().try_for_each(|entry| {
             self.label(entry.start.0.into())?;
             self.label(entry.end.0.into())?;
@@ -88,6 +99,22 @@ impl StoredCode {
     #[inline]
     pub(crate) fn encoded(&self, offset: u16) -> Result<EncodedInstruction<'_>> {
         EncodedInstruction::at(self.bytes(), offset.into()).ok_or_else(|| bad_offset(offset.into()))
+    }
+
+    /// The instructions that start in `range`, with their offsets.
+    #[inline]
+    pub(crate) fn encoded_in(&self, range: Range<u16>) -> impl Iterator<Item = (u16, EncodedInstruction<'_>)> {
+        let (bytes, mut next) = (&self.bytes()[..range.end.into()], usize::from(range.start));
+        std::iter::from_fn(move || {
+            let insn = EncodedInstruction::at(bytes, next)?;
+            Some((std::mem::replace(&mut next, insn.end()).try_into().ok()?, insn))
+        })
+    }
+
+    /// Whether an instruction starts at `offset`, or the code ends there.
+    #[inline]
+    pub(crate) fn has_label(&self, offset: usize) -> bool {
+        self.starts.contains(offset)
     }
 
     /// The offset behind the instruction at `offset`.

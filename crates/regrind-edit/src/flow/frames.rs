@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use regrind_codec::ConstantPool;
 use regrind_codec::attribute::{StackMapFrame, StackMapTable, VerificationType};
+use regrind_codec::direct::{append, append_count};
 use regrind_codec::index::CodeOffset;
 use regrind_pool::PoolBuilder;
 
@@ -52,7 +53,7 @@ impl Frames {
             }
             if slots.len() > MAX_FRAME_SLOTS { Err(too_complex()) } else { Ok(start..slots.len()) }
         };
-        let (mut entries, mut slots) = (Vec::with_capacity(table.frames.len()), signature.arguments.clone());
+        let (mut entries, mut slots) = (Vec::with_capacity(table.frames.len()), signature.arguments.to_vec());
         let (mut locals, mut next) = (0..slots.len(), 0);
         for frame in &table.frames {
             let mut stack: &[VerificationType] = &[];
@@ -146,39 +147,43 @@ fn expand_type(
     })
 }
 
-/// Writes each of `frames` in the shortest form, given the one before it.
+/// Appends the body of a `StackMapTable`: each frame in the shortest form, given the one before it.
 pub(super) fn compress<'a>(
     frames: impl ExactSizeIterator<Item = FrameRef<'a>>,
     signature: &'a Signature,
     pool: &mut PoolBuilder,
     types: &mut Types<'_>,
-) -> Result<StackMapTable> {
-    let mut table = Vec::with_capacity(frames.len());
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    append_count(out, frames.len(), "frames")?;
     let (mut before, mut next) = (&signature.arguments[..], 0);
     for FrameRef { offset, locals, stack, .. } in frames {
-        let used = locals
-            .iter()
-            .rposition(|&ty| ty != Ty::TOP)
-            .map_or(0, |last| last + 1 + usize::from(locals[last].is_wide()));
-        let locals = &locals[..used];
-        let mut stored =
-            |slots| Ty::entries(slots).map(|ty| compress_type(ty, pool, types)).collect::<Result<Vec<_>>>();
-        let few =
-            |slots: Option<&[Ty]>| u8::try_from(Ty::entries(slots?).take(4).count()).ok().filter(|&count| count < 4);
-        let mut frame = match (stack, few(before.strip_prefix(locals)), few(locals.strip_prefix(before))) {
-            ([], Some(0), _) => StackMapFrame::Same { delta: 0 },
-            (&[item] | &[item, Ty::SECOND_HALF], Some(0), _) => {
+        let last_used = locals.iter().rposition(|&ty| ty != Ty::TOP);
+        let locals = &locals[..last_used.map_or(0, |last| last + 1 + usize::from(locals[last].is_wide()))];
+        let shared = before.iter().zip(locals).take_while(|(first, second)| first == second).count();
+        let few = |slots| u8::try_from(Ty::entries(slots).take(4).count()).ok().filter(|&count| count < 4);
+        let mut stored = |slots: &[Ty]| {
+            let mut entries = Vec::with_capacity(slots.len());
+            Ty::entries(slots)
+                .try_for_each(|ty| compress_type(ty, pool, types).map(|entry| entries.push(entry)))
+                .map(|()| entries)
+        };
+        let mut frame = match (stack, &before[shared..], &locals[shared..]) {
+            ([], [], []) => StackMapFrame::Same { delta: 0 },
+            (&[item] | &[item, Ty::SECOND_HALF], [], []) => {
                 StackMapFrame::SameLocals1StackItem { delta: 0, stack: compress_type(item, pool, types)? }
             }
-            ([], Some(count), _) => StackMapFrame::Chop { delta: 0, count },
-            ([], _, Some(_)) => StackMapFrame::Append { delta: 0, locals: stored(&locals[before.len()..])? },
+            ([], dropped, []) if few(dropped).is_some() => {
+                StackMapFrame::Chop { delta: 0, count: few(dropped).unwrap_or_default() }
+            }
+            ([], [], added) if few(added).is_some() => StackMapFrame::Append { delta: 0, locals: stored(added)? },
             _ => StackMapFrame::Full { delta: 0, locals: stored(locals)?.into(), stack: stored(stack)?.into() },
         };
         frame.set_delta((offset - next).try_into().map_err(|_| ErrorKind::CodeTooLarge { size: offset })?);
-        table.push(frame);
+        append(out, &frame)?;
         (before, next) = (locals, offset + 1);
     }
-    Ok(StackMapTable { frames: table.into() })
+    Ok(())
 }
 
 #[inline]

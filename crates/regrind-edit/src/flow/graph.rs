@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use regrind_codec::Opcode;
 use regrind_codec::index::ClassIndex;
 use regrind_codec::instruction::EncodedInstruction;
-use regrind_codec::{Kind, Opcode};
+use smallvec::SmallVec;
 
 use super::{At, Failure, MAX_FRAME_SLOTS, Subject, too_complex};
 use crate::code::bad_offset;
@@ -25,7 +26,7 @@ pub(crate) struct Handler {
 /// only at its start, but may be left at any jump.
 pub(crate) struct Graph {
     /// Where each block starts, and then where the code ends.
-    bounds: Vec<usize>,
+    bounds: SmallVec<[usize; 16]>,
     /// Whether the first block needs a frame as well.
     pub(super) starts_with_frame: bool,
     /// How many slots of locals the method uses.
@@ -37,27 +38,21 @@ pub(crate) struct Graph {
     covering: Vec<usize>,
 }
 
-/// The slots that an instruction reads or writes, and whether it only writes them.
-#[inline]
-pub(super) fn local_access(insn: &EncodedInstruction<'_>) -> Option<(Range<usize>, Option<Kind>, bool)> {
-    let slot = usize::from(insn.local()?.0);
-    let effect = insn.opcode().stack_effect()?;
-    let kind = effect.pops.first().or(effect.pushes.first()).copied().flatten();
-    Some((slot..slot + usize::from(kind.map_or(1, Kind::slots)), kind, !effect.pops.is_empty()))
-}
-
 impl Graph {
     /// `frames` are offsets that start a block whether or not they need to.
     pub(crate) fn new(subject: Subject<'_>, frames: impl Iterator<Item = usize>) -> Result<Self, Failure> {
         let (code, mut offset) = (subject.code, 0);
-        let (mut bounds, mut locals, mut has_subroutines) = (Vec::new(), subject.signature.arguments.len(), false);
+        let (mut bounds, mut locals, mut has_subroutines) =
+            (SmallVec::<[usize; 16]>::new(), subject.signature.arguments.len(), false);
         while offset < code.len() {
             let insn = EncodedInstruction::at(code, offset).ok_or_else(|| bad_offset(offset))?;
-            locals = locals.max(local_access(&insn).map_or(0, |(slots, ..)| slots.end));
-            if insn.opcode().has_targets() || !insn.opcode().falls_through() {
-                for jump in insn.jumps() {
-                    let target = jump.target.filter(|&target| target < code.len());
-                    bounds.push(target.ok_or_else(|| FlowError::FallsOffEnd.into()).at(offset)?);
+            locals = locals.max(insn.local_slots().end);
+            if insn.opcode().has_targets() | !insn.opcode().falls_through() {
+                let mut add = |target| {
+                    (target < code.len()).then(|| bounds.push(target)).ok_or_else(|| FlowError::FallsOffEnd.into())
+                };
+                if insn.opcode().has_targets() {
+                    insn.try_for_each_target(&mut add).at(offset)?;
                 }
                 bounds.extend(Some(insn.end()).filter(|_| !insn.opcode().falls_through()));
                 has_subroutines |= matches!(insn.opcode(), Opcode::Jsr | Opcode::JsrW | Opcode::Ret);

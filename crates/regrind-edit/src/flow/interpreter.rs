@@ -6,6 +6,8 @@ use regrind_codec::index::Slot;
 use regrind_codec::instruction::{ArrayType, EncodedInstruction};
 use regrind_codec::{ClassName, ConstantKind, Kind, Opcode, split_type};
 
+use smallvec::SmallVec;
+
 use super::operands::Member;
 use super::{Handler, Operands, Subject, Ty, Types, Value};
 use crate::method::Header;
@@ -29,21 +31,22 @@ pub(crate) struct State {
 pub(crate) struct Signature {
     pub(crate) class: Ty,
     /// The first locals.
-    pub(crate) arguments: Vec<Ty>,
+    pub(crate) arguments: SmallVec<[Ty; 8]>,
     /// `TOP` for `void`.
     pub(crate) result: Ty,
 }
 
 impl Signature {
     pub(crate) fn of(header: &Header, class: &ClassName, types: &mut Types<'_>) -> Self {
-        let (class, mut arguments) = (types.class(class), Vec::with_capacity(8));
+        let (class, mut arguments) = (types.class(class), SmallVec::new());
         if !header.is_static() {
             arguments.push(if header.is_constructor() && class != Ty::OBJECT { Ty::UNINITIALIZED_THIS } else { class });
         }
         let text = || header.descriptor.as_java_str().clone();
         let mut rest = &header.descriptor.as_bytes()[1..];
         while let Some((parameter, after)) = split_type(rest) {
-            types.described(parameter, text).push_onto(&mut arguments, Ty::TOP);
+            let ty = types.described(parameter, text);
+            arguments.extend_from_slice(&[ty, Ty::TOP][..1 + usize::from(ty.is_wide())]);
             rest = after;
         }
         let result = split_type(&rest[1..]).map_or(Ty::TOP, |(result, _)| types.described(result, text));
@@ -105,26 +108,25 @@ impl<J: Judge> Interpreter<'_, '_, J> {
     #[inline(always)]
     pub(super) fn step(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<()> {
         use Opcode::*;
-        let slot = || insn.local().map_or(0, |slot| usize::from(slot.0));
+        let slot = insn.local_slots().start;
         match insn.opcode() {
-            Aload0 => self.load_reference(state, 0)?,
-            Aload | Aload1 | Aload2 | Aload3 => self.load_reference(state, slot())?,
-            Iload | Iload0 | Iload1 | Iload2 | Iload3 => self.load(state, slot(), Ty::INT)?,
-            Lload | Lload0 | Lload1 | Lload2 | Lload3 => self.load(state, slot(), Ty::LONG)?,
-            Fload | Fload0 | Fload1 | Fload2 | Fload3 => self.load(state, slot(), Ty::FLOAT)?,
-            Dload | Dload0 | Dload1 | Dload2 | Dload3 => self.load(state, slot(), Ty::DOUBLE)?,
-            Iinc => self.check_local(state, slot(), Ty::INT)?,
-            Ret => self.check_local(state, slot(), Ty::RETURN_ADDRESS)?,
+            Aload | Aload0 | Aload1 | Aload2 | Aload3 => self.load_reference(state, slot)?,
+            Iload | Iload0 | Iload1 | Iload2 | Iload3 => self.load(state, slot, Ty::INT)?,
+            Lload | Lload0 | Lload1 | Lload2 | Lload3 => self.load(state, slot, Ty::LONG)?,
+            Fload | Fload0 | Fload1 | Fload2 | Fload3 => self.load(state, slot, Ty::FLOAT)?,
+            Dload | Dload0 | Dload1 | Dload2 | Dload3 => self.load(state, slot, Ty::DOUBLE)?,
+            Iinc => self.check_local(state, slot, Ty::INT)?,
+            Ret => self.check_local(state, slot, Ty::RETURN_ADDRESS)?,
 
             Astore | Astore0 | Astore1 | Astore2 | Astore3 => {
                 let value = state.stack.pop_if(|top| *top == Ty::RETURN_ADDRESS);
                 let value = value.map_or_else(|| self.pop_reference(state), Ok)?;
-                store(state, slot(), value);
+                store(state, slot, value);
             }
-            Istore | Istore0 | Istore1 | Istore2 | Istore3 => self.store(state, slot(), Ty::INT)?,
-            Lstore | Lstore0 | Lstore1 | Lstore2 | Lstore3 => self.store(state, slot(), Ty::LONG)?,
-            Fstore | Fstore0 | Fstore1 | Fstore2 | Fstore3 => self.store(state, slot(), Ty::FLOAT)?,
-            Dstore | Dstore0 | Dstore1 | Dstore2 | Dstore3 => self.store(state, slot(), Ty::DOUBLE)?,
+            Istore | Istore0 | Istore1 | Istore2 | Istore3 => self.store(state, slot, Ty::INT)?,
+            Lstore | Lstore0 | Lstore1 | Lstore2 | Lstore3 => self.store(state, slot, Ty::LONG)?,
+            Fstore | Fstore0 | Fstore1 | Fstore2 | Fstore3 => self.store(state, slot, Ty::FLOAT)?,
+            Dstore | Dstore0 | Dstore1 | Dstore2 | Dstore3 => self.store(state, slot, Ty::DOUBLE)?,
 
             IconstM1 | Iconst0 | Iconst1 | Iconst2 | Iconst3 | Iconst4 | Iconst5 | Bipush | Sipush => {
                 state.stack.push(Ty::INT)
@@ -203,7 +205,7 @@ impl<J: Judge> Interpreter<'_, '_, J> {
         self.operands.class(insn.constant().into(), self.subject.pool, self.types)
     }
 
-    #[inline]
+    #[inline(always)]
     fn member(&mut self, insn: &EncodedInstruction<'_>, kinds: (&[ConstantKind], &'static str)) -> Result<Member> {
         self.operands.member(insn.constant(), kinds, self.subject.pool, self.types)
     }

@@ -6,7 +6,6 @@ use std::ops::Range;
 use regrind_codec::Kind;
 use regrind_codec::instruction::EncodedInstruction;
 
-use super::graph::local_access;
 use super::{Budget, Graph, Subject};
 use crate::Result;
 
@@ -106,19 +105,17 @@ impl Liveness {
                     handlers.iter().filter_map(|&handler| graph.block_at(subject.handlers[handler].target).ok());
                 events.extend(blocks.map(Event::Edge));
             }
-            match local_access(&insn) {
-                Some((slots, _, true)) => events.extend(slots.map(Event::Write)),
-                Some((slots, kind, false)) if is_within(inserted, offset) => {
-                    self.read_as[slots.start] = kind.or(Some(Kind::Int));
-                    events.push(Event::Read(slots.start, LIVE | LIVE_IN_INSERTED));
-                }
-                Some((slots, _, false)) => events.push(Event::Read(slots.start, LIVE)),
-                None if insn.opcode().has_targets() => {
-                    for jump in insn.jumps() {
-                        events.push(Event::Edge(graph.block_at(jump.target.unwrap_or(usize::MAX))?));
-                    }
-                }
-                None => {}
+            let (opcode, slots) = (insn.opcode(), insn.local_slots());
+            if opcode.has_targets() {
+                insn.try_for_each_target(|target| graph.block_at(target).map(|block| events.push(Event::Edge(block))))?;
+            } else if opcode.is_store() {
+                events.extend(slots.map(Event::Write));
+            } else if !slots.is_empty() && is_within(inserted, offset) {
+                let pushed = opcode.stack_effect().and_then(|effect| *effect.pushes.first()?);
+                self.read_as[slots.start] = pushed.or(Some(Kind::Int));
+                events.push(Event::Read(slots.start, LIVE | LIVE_IN_INSERTED));
+            } else if !slots.is_empty() {
+                events.push(Event::Read(slots.start, LIVE));
             }
             offset = insn.end();
             if offset == end && end < subject.code.len() && insn.opcode().falls_through() {

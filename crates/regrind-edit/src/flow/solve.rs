@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use regrind_codec::attribute::StackMapTable;
 use regrind_codec::instruction::EncodedInstruction;
 use regrind_codec::{Kind, Opcode};
 use regrind_pool::PoolBuilder;
+use smallvec::{SmallVec, smallvec};
 
 use super::frames::compress;
 use super::interpreter::Interpreter;
@@ -23,9 +23,9 @@ use crate::{ErrorKind, FlowError, Result};
 /// What holds at the start of each block.
 pub(crate) struct Solution {
     pub(crate) max_stack: usize,
-    blocks: Vec<Block>,
+    blocks: SmallVec<[Block; 4]>,
     /// The same number for each block.
-    locals: Vec<Ty>,
+    locals: SmallVec<[Ty; 16]>,
     stacks: Vec<Ty>,
 }
 
@@ -76,17 +76,17 @@ impl Solution {
             .collect()
     }
 
-    /// The frames, if any are needed. Every block must have been reached.
-    pub(crate) fn frames(
+    /// Appends the body of a `StackMapTable`, if one is needed. Every block must have been reached.
+    pub(crate) fn append_frames(
         &self,
         graph: &Graph,
         signature: &Signature,
         pool: &mut PoolBuilder,
         types: &mut Types<'_>,
-    ) -> Result<Option<StackMapTable>> {
-        let blocks = usize::from(!graph.starts_with_frame)..self.blocks.len();
-        let frames = blocks.map(|block| self.frame(graph, block));
-        (frames.len() > 0).then(|| compress(frames, signature, pool, types)).transpose()
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let frames = (usize::from(!graph.starts_with_frame)..self.blocks.len()).map(|block| self.frame(graph, block));
+        if frames.len() > 0 { compress(frames, signature, pool, types, out) } else { Ok(()) }
     }
 
     #[inline]
@@ -175,7 +175,7 @@ impl<'a, 'h> Solver<'a, 'h> {
         let slots = Some(graph.block_count() * graph.locals)
             .filter(|&slots| slots <= MAX_FRAME_SLOTS)
             .ok_or_else(too_complex)?;
-        let blocks = vec![Block::default(); graph.block_count()];
+        let blocks = smallvec![Block::default(); graph.block_count()];
         let judge = Joiner::new(subject, graph, hints, strategy, precision);
         Ok(Self {
             interpreter: Interpreter { subject, types, operands, precision, judge },
@@ -183,7 +183,7 @@ impl<'a, 'h> Solver<'a, 'h> {
             hints,
             strategy,
             state: Some(state),
-            solution: Solution { max_stack: 0, blocks, locals: vec![Ty::TOP; slots], stacks: Vec::new() },
+            solution: Solution { max_stack: 0, blocks, locals: smallvec![Ty::TOP; slots], stacks: Vec::new() },
             pending: BinaryHeap::new(),
             reach: Reach::FromEntry,
             observer: None,
@@ -306,10 +306,9 @@ impl<'a, 'h> Solver<'a, 'h> {
 
     #[inline]
     fn jump(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<(), Failure> {
-        for jump in insn.jumps() {
-            let target = self.graph.block_at(jump.target.unwrap_or(usize::MAX)).at(insn.offset())?;
-            self.flow(target, state, &state.stack, 0..self.graph.locals)?;
-        }
+        insn.try_for_each_target(|target| {
+            self.flow(self.graph.block_at(target).at(insn.offset())?, state, &state.stack, 0..self.graph.locals)
+        })?;
         if matches!(insn.opcode(), Opcode::Jsr | Opcode::JsrW) {
             state.stack.pop();
         }

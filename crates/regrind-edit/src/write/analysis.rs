@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use regrind_codec::Version;
-use regrind_codec::attribute::StackMapTable;
 
-use super::Handlers;
+use super::body::Scratch;
 use super::class::ClassWriter;
 use super::emit::Encoded;
 use crate::code::StoredCode;
@@ -13,27 +12,22 @@ use crate::flow::{Analyzer, Facts, Failure, Frames, Graph, Handler, Hints, Opera
 use crate::method::Header;
 use crate::{ClassInfo, Code, ErrorKind, FrameType, Result};
 
-/// What a `Code` attribute needs besides its instructions.
-pub(super) struct Measures {
-    pub(super) max_stack: usize,
-    pub(super) max_locals: usize,
-    pub(super) frames: Option<StackMapTable>,
+/// How many slots a body needs.
+pub(super) struct Maxima {
+    pub(super) stack: usize,
+    pub(super) locals: usize,
 }
 
 pub(super) enum Outcome {
-    Measured(Measures),
+    Measured(Maxima),
     /// These ranges cannot be given frames, and must go.
     HasDeadCode(Vec<Range<usize>>),
 }
 
 impl ClassWriter<'_> {
-    pub(super) fn analyse(
-        &mut self,
-        code: &Code,
-        header: &Header,
-        encoded: &Encoded,
-        handlers: &mut Handlers,
-    ) -> Result<Outcome, Failure> {
+    /// Also writes the frames, and may split the try ranges, in `scratch`.
+    pub(super) fn analyse(&mut self, code: &Code, header: &Header, scratch: &mut Scratch) -> Result<Outcome, Failure> {
+        let Scratch { encoded, handlers, frames } = scratch;
         let (class, pool, reframe) = (self.class, &mut self.pool, self.options.reframe);
         let analyzer = self.analyzer.get_or_insert_with(|| {
             let mut analyzer = Box::new(Analyzer::new(self.options.hierarchy));
@@ -80,7 +74,7 @@ impl ClassWriter<'_> {
                 // Dead code stays, and what it needs of the stack is not worked out.
                 let floor = code.stored.as_ref().filter(|_| !reframe).map_or(0, |stored| stored.raw.max_stack.into());
                 let max_stack = analyzer.solve_kinds(subject, &graph, None)?.max_stack.max(floor);
-                return Ok(Outcome::Measured(Measures { max_stack, max_locals: graph.locals, frames: None }));
+                return Ok(Outcome::Measured(Maxima { stack: max_stack, locals: graph.locals }));
             }
         };
         let unreached = solution.unreached(&graph);
@@ -88,8 +82,8 @@ impl ClassWriter<'_> {
             return Ok(Outcome::HasDeadCode(unreached));
         }
         handlers.exclude_from_new(&solution.kept_dead(&graph))?;
-        let frames = solution.frames(&graph, &signature, pool, &mut analyzer.types)?;
-        Ok(Outcome::Measured(Measures { max_stack: solution.max_stack, max_locals: graph.locals, frames }))
+        solution.append_frames(&graph, &signature, pool, &mut analyzer.types, frames)?;
+        Ok(Outcome::Measured(Maxima { stack: solution.max_stack, locals: graph.locals }))
     }
 }
 

@@ -2,96 +2,120 @@
 
 use std::ops::Range;
 
-use regrind_codec::attribute::{self as raw, AttributeList, LocalVariableTable, LocalVariableTypeTable};
-use regrind_codec::{ConstantPool, Version};
+use regrind_codec::Version;
+use regrind_codec::attribute::AttributeKind;
+use regrind_codec::direct::append_code_head;
+use regrind_codec::index::Slot;
 
-use super::analysis::{Measures, Outcome};
+use super::analysis::{Maxima, Outcome};
 use super::class::ClassWriter;
 use super::emit::{Encoded, encode};
 use super::encode::Target;
 use super::{Handlers, shift};
-use crate::attribute::{Replacement, Writer};
+use crate::attribute::{LocalVariableTable, LocalVariableTypeTable, Replacement, Writer};
 use crate::method::Header;
 use crate::{Code, ErrorKind, Result, WarningKind};
 
+/// The parts of the body that is being written. One value serves a whole class, for its allocations.
+#[derive(Default)]
+pub(super) struct Scratch {
+    pub(super) encoded: Encoded,
+    pub(super) handlers: Handlers,
+    /// The body of the `StackMapTable`, or nothing if there is to be none.
+    pub(super) frames: Vec<u8>,
+}
+
+/// What a body needs besides its [`Scratch`].
+pub(super) struct Prepared {
+    maxima: Maxima,
+    /// The body without its dead code, if some had to go.
+    pruned: Option<Box<Code>>,
+}
+
 impl ClassWriter<'_> {
-    pub(super) fn body(&mut self, code: &Code, header: &Header) -> Result<raw::Code> {
-        let (mut pruned, mut removed) = (None, 0);
+    pub(super) fn prepare(&mut self, code: &Code, header: &Header, scratch: &mut Scratch) -> Result<Prepared> {
+        let (mut pruned, mut removed) = (None::<Box<Code>>, 0);
         loop {
-            let code = pruned.as_ref().unwrap_or(code);
-            let target = Target {
-                version: self.class.version(),
-                name: self.class.name(),
-                is_interface: self.class.is_interface(),
-            };
-            let encoded = encode(code, &mut self.pool, Some(target))?;
-            encoded.check_len()?;
-            let mut handlers = Handlers::of(code, &encoded.placement, &mut self.pool)?;
-            let outcome = match self.shift(code, header, &encoded)? {
-                Some(measures) => Outcome::Measured(measures),
-                None => self
-                    .analyse(code, header, &encoded, &mut handlers)
-                    .map_err(|failure| encoded.blame(code, failure))?,
+            let (code, class) = (pruned.as_deref().unwrap_or(code), self.class);
+            let target = Target { version: class.version(), name: class.name(), is_interface: class.is_interface() };
+            encode(code, &mut self.pool, Some(target), &mut scratch.encoded)?;
+            scratch.encoded.check_len()?;
+            scratch.handlers.fill(code, &scratch.encoded.placement, &mut self.pool)?;
+            scratch.frames.clear();
+            let outcome = match self.shift(code, header, scratch)? {
+                Some(maxima) => Outcome::Measured(maxima),
+                None => self.analyse(code, header, scratch).map_err(|failure| scratch.encoded.blame(code, failure))?,
             };
             match outcome {
-                Outcome::HasDeadCode(dead) => pruned = Some(without(code, &encoded, &dead, &mut removed)?),
-                Outcome::Measured(measures) => {
-                    self.pending.extend((removed > 0).then_some(WarningKind::RemovedDeadCode { count: removed }));
-                    return self.assemble(code, encoded, &handlers, measures);
+                Outcome::HasDeadCode(dead) => {
+                    pruned = Some(without(code, &scratch.encoded, &dead, &mut removed)?.into())
+                }
+                Outcome::Measured(maxima) => {
+                    if removed > 0 {
+                        self.pending.push(WarningKind::RemovedDeadCode { count: removed });
+                    }
+                    return Ok(Prepared { maxima, pruned });
                 }
             }
         }
     }
 
-    /// The stored frames and maxima, if the edits only move offsets.
-    fn shift(&mut self, code: &Code, header: &Header, encoded: &Encoded) -> Result<Option<Measures>> {
-        let is_candidate = !self.options.reframe && !encoded.is_widened;
+    /// Carries the stored frames and maxima over, if the edits only move offsets.
+    #[inline]
+    fn shift(&mut self, code: &Code, header: &Header, scratch: &mut Scratch) -> Result<Option<Maxima>> {
+        let is_candidate = !self.options.reframe && scratch.encoded.widened.is_empty();
         let stored = code
             .stored
             .as_deref()
             .filter(|stored| is_candidate && self.fits(&stored.origin, Some(&stored.header), header));
-        let Some((stored, max_stack)) = stored.and_then(|stored| Some((stored, shift::max_stack(code, stored)?)))
-        else {
-            return Ok(None);
-        };
-        let version = self.class.version();
-        // At version 50 a JVM can do without frames, but from 51 it is not ours to drop them.
-        let frames =
-            match (version >= Version::JAVA_6).then(|| shift::frames(stored, &encoded.placement, &mut self.pool)) {
-                Some(Err(error)) if version >= Version::JAVA_7 || matches!(error.kind(), ErrorKind::Encode(_)) => {
-                    return Err(error);
-                }
-                frames => frames.and_then(Result::ok).flatten(),
-            };
-        let max_locals = stored.raw.max_locals.into();
-        Ok((max_stack <= u16::MAX.into()).then_some(Measures { max_stack, max_locals, frames }))
+        let max_stack =
+            stored.and_then(|stored| shift::max_stack(code, stored)).filter(|&slots| slots <= u16::MAX.into());
+        let (Some(stored), Some(stack), version) = (stored, max_stack, self.class.version()) else { return Ok(None) };
+        if version >= Version::JAVA_6
+            && let Err(error) = shift::frames(stored, &scratch.encoded.placement, &mut self.pool, &mut scratch.frames)
+            // At version 50 a JVM can do without frames, but from 51 they are not ours to drop.
+            && (version >= Version::JAVA_7 || matches!(error.kind(), ErrorKind::Encode(_)))
+        {
+            return Err(error);
+        }
+        Ok(Some(Maxima { stack, locals: stored.raw.max_locals.into() }))
     }
+}
 
-    fn assemble(
-        &mut self,
+impl Prepared {
+    /// Appends the body of the `Code` attribute.
+    #[inline]
+    pub(super) fn append(
+        &self,
         code: &Code,
-        encoded: Encoded,
-        handlers: &Handlers,
-        measures: Measures,
-    ) -> Result<raw::Code> {
-        let mut writer = Writer { code: Some((code, &encoded.placement, handlers)), ..self.attribute_writer() };
-        let frames = measures.frames.as_ref().map_or(Replacement::Remove, Replacement::With);
-        let attributes = code.attributes.write_with(&mut writer, frames, 16)?;
-
-        let mut max_locals = measures.max_locals.max(code.locals);
+        scratch: &Scratch,
+        writer: &mut Writer<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (code, Scratch { encoded, handlers, frames }) = (self.pruned.as_deref().unwrap_or(code), scratch);
+        let mut max_locals = self.maxima.locals.max(code.locals);
         if code.attributes.is_changed()
             || code.stored.as_ref().is_some_and(|stored| max_locals < stored.raw.max_locals.into())
         {
-            max_locals = max_locals.max(described_locals(&attributes, self.pool.pool()));
+            max_locals = max_locals.max(described_locals(code));
         }
         let narrow = |slots: usize| u16::try_from(slots).map_err(|_| ErrorKind::TooManySlots);
-        Ok(raw::Code {
-            max_stack: narrow(measures.max_stack)?,
-            max_locals: narrow(max_locals)?,
-            handlers: handlers.to_table(encoded.bytes.len())?,
-            code: encoded.bytes.into(),
-            attributes,
-        })
+        let maxima = (narrow(self.maxima.stack)?, narrow(max_locals)?);
+        append_code_head(out, maxima, &encoded.bytes, &handlers.to_table(encoded.bytes.len())?)?;
+
+        let copy_frames = |_: &mut Writer<'_>, out: &mut Vec<u8>| {
+            out.extend_from_slice(frames);
+            Ok(())
+        };
+        let frames = if frames.is_empty() {
+            Replacement::Remove
+        } else {
+            Replacement::With(AttributeKind::StackMapTable, copy_frames)
+        };
+        let place = Some((code, &encoded.placement, handlers));
+        let mut writer =
+            Writer { pool: writer.pool, version: writer.version, warnings: writer.warnings, code: place, dropped: 0 };
+        code.attributes.append_with(&mut writer, frames, out).map(drop)
     }
 }
 
@@ -109,17 +133,18 @@ fn without(code: &Code, encoded: &Encoded, dead: &[Range<usize>], removed: &mut 
 }
 
 /// How many locals the debug tables describe. HotSpot refuses a variable beyond `max_locals`, used or not.
-fn described_locals(attributes: &AttributeList, pool: &ConstantPool) -> usize {
-    let variables = attributes.iter().filter_map(|attribute| match attribute.kind(pool)? {
-        raw::AttributeKind::LocalVariableTable => Some(attribute.decode_as::<LocalVariableTable>().ok()?.variables),
-        raw::AttributeKind::LocalVariableTypeTable => {
-            Some(attribute.decode_as::<LocalVariableTypeTable>().ok()?.variables)
+fn described_locals(code: &Code) -> usize {
+    let end = |slot: Slot, descriptor: &[u8]| usize::from(slot.0) + 1 + usize::from(matches!(descriptor, b"J" | b"D"));
+    let ends = code.attributes.iter().filter_map(|attribute| match attribute.kind()? {
+        AttributeKind::LocalVariableTable => {
+            let table: LocalVariableTable = attribute.read().ok()?;
+            table.variables.iter().map(|variable| end(variable.slot, variable.descriptor.as_bytes())).max()
+        }
+        AttributeKind::LocalVariableTypeTable => {
+            let table: LocalVariableTypeTable = attribute.read().ok()?;
+            table.variables.iter().map(|variable| end(variable.slot, b"")).max()
         }
         _ => None,
     });
-    let end = |variable: raw::LocalVariable| {
-        let is_wide = matches!(pool.utf8_bytes(variable.descriptor), Ok(b"J" | b"D"));
-        usize::from(variable.slot.0) + 1 + usize::from(is_wide)
-    };
-    variables.flatten().map(end).max().unwrap_or(0)
+    ends.max().unwrap_or(0)
 }

@@ -1,11 +1,13 @@
 //! Writing a class: its header, its members, and which bodies need more than a copy.
 
 use foldhash::HashSet;
-use regrind_codec::attribute::{self as raw, AttributeList};
+use regrind_codec::attribute::AttributeKind;
+use regrind_codec::direct::{append_count, append_member_head, class_with_members};
 use regrind_codec::index::{ClassIndex, Utf8Index};
-use regrind_codec::{ClassFile, ClassName, ConstantPool, FieldInfo, JavaStr, Magic, MethodInfo, Version};
+use regrind_codec::{ClassFile, ClassName, JavaStr, List, Magic, Version};
 use regrind_pool::PoolBuilder;
 
+use super::body::Scratch;
 use crate::attribute::{Attributes, Replacement, Writer};
 use crate::flow::Analyzer;
 use crate::method::{Body, Header};
@@ -22,12 +24,16 @@ pub(super) struct ClassWriter<'a> {
     /// About the member that is being written.
     pub(super) pending: Vec<WarningKind>,
     warnings: Vec<Warning>,
+    /// Whether the class has the name of the one that it was parsed as.
+    keeps_name: bool,
 }
 
 pub(crate) fn write_class(class: &Class, options: WriteOptions<'_>) -> Result<Written> {
     let origin = class.origin.as_deref();
     let pool = origin.map_or_else(PoolBuilder::new, |origin| PoolBuilder::over(&origin.reader));
-    let mut writer = ClassWriter { class, options, pool, analyzer: None, pending: Vec::new(), warnings: Vec::new() };
+    let keeps_name = origin.is_some_and(|origin| origin.name == *class.name());
+    let mut writer =
+        ClassWriter { class, options, pool, analyzer: None, pending: Vec::new(), warnings: Vec::new(), keeps_name };
     writer.check_distinct(class.fields(), |field| (field.stored, field.attributes()))?;
     writer.check_distinct(class.methods(), |method| (method.stored, method.attributes()))?;
 
@@ -37,21 +43,28 @@ pub(crate) fn write_class(class: &Class, options: WriteOptions<'_>) -> Result<Wr
         writer.class_index(name, origin.and_then(|origin| origin.interfaces.get(position).copied()))
     });
     let interfaces = interfaces.collect::<Result<_>>()?;
-    let mut file = ClassFile {
+
+    // The pool comes first in the file, but is complete only once the members are.
+    let mut members =
+        Vec::with_capacity(origin.map_or(0, |origin| origin.members_len) + 32 * class.methods().len() + 64);
+    let mut scratch = Scratch::default();
+    writer.members(class.fields(), &mut members, ClassWriter::field)?;
+    writer.members(class.methods(), &mut members, |writer, method, out| writer.method(method, &mut scratch, out))?;
+    let mut attributes = class.attributes().to_list(&mut writer.attribute_writer())?;
+    writer.report(|| None);
+    let file = ClassFile {
         magic: Magic,
         version: class.version(),
-        constant_pool: ConstantPool::new(),
+        constant_pool: writer.pool.finish(&mut attributes)?,
         flags: class.flags(),
         this_class,
         super_class: super_class.transpose()?.unwrap_or(ClassIndex::NONE),
         interfaces,
-        fields: writer.members(class.fields(), ClassWriter::field)?.into(),
-        methods: writer.members(class.methods(), ClassWriter::method)?.into(),
-        attributes: class.attributes().write(&mut writer.attribute_writer())?,
+        fields: List::new(),
+        methods: List::new(),
+        attributes,
     };
-    writer.report(|| None);
-    writer.pool.install(&mut file)?;
-    Ok(Written { bytes: file.to_bytes()?, warnings: writer.warnings })
+    Ok(Written { bytes: class_with_members(&file, &members)?, warnings: writer.warnings })
 }
 
 impl ClassWriter<'_> {
@@ -102,17 +115,18 @@ impl ClassWriter<'_> {
     }
 
     #[inline]
-    fn members<M: Named, Info>(
+    fn members<M: Named>(
         &mut self,
         members: &[M],
-        write: impl Fn(&mut Self, &M) -> Result<Info>,
-    ) -> Result<Vec<Info>> {
-        let mut infos = Vec::with_capacity(members.len());
+        out: &mut Vec<u8>,
+        mut write: impl FnMut(&mut Self, &M, &mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        append_count(out, members.len(), "fields or methods")?;
         for member in members {
-            infos.push(write(self, member).map_err(|error| error.in_member(member.key()))?);
+            write(self, member, out).map_err(|error| error.in_member(member.key()))?;
             self.report(|| Some(member.key()));
         }
-        Ok(infos)
+        Ok(())
     }
 
     #[inline]
@@ -138,19 +152,16 @@ impl ClassWriter<'_> {
     }
 
     #[inline]
-    fn field(&mut self, field: &Field) -> Result<FieldInfo> {
+    fn field(&mut self, field: &Field, out: &mut Vec<u8>) -> Result<()> {
         let (name, descriptor) = self.name_indices(field, field.stored, field.attributes())?;
-        Ok(FieldInfo {
-            flags: field.flags(),
-            name,
-            descriptor,
-            attributes: field.attributes().write(&mut self.attribute_writer())?,
-        })
+        append_member_head(out, field.flags().bits(), name, descriptor);
+        field.attributes().append(&mut self.attribute_writer(), out)
     }
 
     #[inline]
-    fn method(&mut self, method: &Method) -> Result<MethodInfo> {
+    fn method(&mut self, method: &Method, scratch: &mut Scratch, out: &mut Vec<u8>) -> Result<()> {
         let (name, descriptor) = self.name_indices(method, method.stored, method.attributes())?;
+        append_member_head(out, method.flags().bits(), name, descriptor);
         if method.former_header().is_some() || matches!(method.body, Body::Replaced(_) | Body::Removed) {
             check_flags(method)?;
         }
@@ -164,27 +175,36 @@ impl ClassWriter<'_> {
             Body::Open(code) => !code.is_edited(),
             Body::Replaced(_) | Body::Removed => false,
         };
-        let attributes = match is_stored_valid && is_unedited && !self.options.reframe {
-            true => method.attributes().write(&mut self.attribute_writer())?,
-            false => self.attributes_or_stored(method, is_stored_valid)?,
-        };
-        Ok(MethodInfo { flags: method.flags(), name, descriptor, attributes })
+        match is_stored_valid && is_unedited && !self.options.reframe {
+            true => method.attributes().append(&mut self.attribute_writer(), out),
+            false => self.attributes_or_stored(method, is_stored_valid, scratch, out),
+        }
     }
 
     /// Whether frames and maxima from a method of `origin` that had `former` are right under `header`.
     #[inline]
     pub(super) fn fits(&self, origin: &Origin, former: Option<&Header>, header: &Header) -> bool {
-        origin.name == *self.class.name()
+        let is_own = self.class.origin.as_deref().is_some_and(|own| std::ptr::eq(own, origin));
+        (if is_own { self.keeps_name } else { origin.name == *self.class.name() })
             && former.is_none_or(|former| former.is_alike(header))
             && (origin.version >= Version::JAVA_7 || self.class.version() < Version::JAVA_7)
     }
 
-    fn attributes_or_stored(&mut self, method: &Method, is_stored_valid: bool) -> Result<AttributeList> {
-        let checkpoint = self.pool.checkpoint();
+    fn attributes_or_stored(
+        &mut self,
+        method: &Method,
+        is_stored_valid: bool,
+        scratch: &mut Scratch,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (checkpoint, len) = (self.pool.checkpoint(), out.len());
         let written = match &method.body {
-            Body::Stored => method.open().and_then(|code| self.attributes_with(method, code.as_ref())),
-            Body::Open(code) | Body::Replaced(code) => self.attributes_with(method, Some(code)),
-            Body::Removed => self.attributes_with(method, None),
+            Body::Stored => match method.open() {
+                Ok(ref code) => self.attributes_with(method, code.as_ref(), scratch, out),
+                Err(error) => Err(error),
+            },
+            Body::Open(code) | Body::Replaced(code) => self.attributes_with(method, Some(code), scratch, out),
+            Body::Removed => self.attributes_with(method, None, scratch, out),
         };
         let can_keep = || is_stored_valid && method.header.needs_code() && method.has_stored_code();
         match written {
@@ -192,16 +212,29 @@ impl ClassWriter<'_> {
                 self.pool.rewind(checkpoint);
                 self.analyzer = None;
                 self.pending = vec![WarningKind::KeptMethod(error.in_member(method.key()).in_class(self.class.name()))];
-                method.attributes().write(&mut self.attribute_writer())
+                out.truncate(len);
+                method.attributes().append(&mut self.attribute_writer(), out)
             }
             written => written,
         }
     }
 
-    fn attributes_with(&mut self, method: &Method, code: Option<&Code>) -> Result<AttributeList> {
-        let code: Option<raw::Code> = code.map(|code| self.body(code, &method.header)).transpose()?;
-        let replacement = code.as_ref().map_or(Replacement::Remove, Replacement::With);
-        method.attributes().write_with(&mut self.attribute_writer(), replacement, 32)
+    fn attributes_with(
+        &mut self,
+        method: &Method,
+        code: Option<&Code>,
+        scratch: &mut Scratch,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let Some(code) = code else {
+            return method.attributes().append_with(&mut self.attribute_writer(), <Replacement>::Remove, out).map(drop);
+        };
+        let body = self.prepare(code, &method.header, scratch)?;
+        let encode = |writer: &mut Writer<'_>, out: &mut Vec<u8>| body.append(code, scratch, writer, out);
+        method
+            .attributes()
+            .append_with(&mut self.attribute_writer(), Replacement::With(AttributeKind::Code, encode), out)
+            .map(drop)
     }
 }
 

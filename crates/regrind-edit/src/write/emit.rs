@@ -1,8 +1,8 @@
 //! Laying out a body: stored instructions are copied in runs, and jumps are widened as they must be.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use foldhash::HashSet;
 use regrind_codec::instruction::Bytecode;
 use regrind_codec::{Opcode, Version};
 use regrind_pool::PoolBuilder;
@@ -14,12 +14,14 @@ use crate::code::{Content, Piece, Spot, StoredCode};
 use crate::flow::Failure;
 use crate::{Code, Error, ErrorKind, Label, Result};
 
-/// A body's instructions as bytes.
+/// A body's instructions as bytes. One value serves body after body, for its allocations.
+#[derive(Default)]
 pub(crate) struct Encoded {
     pub(crate) bytes: Vec<u8>,
     pub(crate) placement: Placement,
-    /// Whether a jump had to be widened.
-    pub(super) is_widened: bool,
+    /// The jumps that had to be widened.
+    pub(super) widened: BTreeSet<Spot>,
+    jumps: Vec<PendingJump>,
 }
 
 impl Encoded {
@@ -46,34 +48,42 @@ impl Encoded {
 pub(crate) fn encode_alone(code: &Code) -> Result<(Encoded, PoolBuilder)> {
     let mut pool =
         code.stored.as_ref().map_or_else(PoolBuilder::new, |stored| PoolBuilder::over(&stored.origin.reader));
-    Ok((encode(code, &mut pool, None)?, pool))
+    let mut encoded = Encoded::default();
+    encode(code, &mut pool, None, &mut encoded).map(|()| (encoded, pool))
 }
 
-/// Encodes `code`, however long it gets.
-pub(super) fn encode(code: &Code, pool: &mut PoolBuilder, target: Option<Target<'_>>) -> Result<Encoded> {
-    let (mut widened, mut round) = (HashSet::default(), 0_u32);
-    loop {
-        let mut emitter = Emitter::new(code, pool, target, &widened);
+/// Makes `encoded` the bytes of `code`, however long they get.
+#[inline]
+pub(super) fn encode(
+    code: &Code,
+    pool: &mut PoolBuilder,
+    target: Option<Target<'_>>,
+    encoded: &mut Encoded,
+) -> Result<()> {
+    let Encoded { bytes: out, placement, widened, jumps } = encoded;
+    if !widened.is_empty() {
+        widened.clear();
+    }
+    let mut emitter = Emitter { code, pool, target, widened, out, placement, jumps };
+    for round in 0_u32.. {
         emitter.emit()?;
         // Widening one jump can push the next out of reach, and that the next. After a few rounds,
         // those that are nearly out of reach are widened too, so that such a chain ends soon.
         let margin = round.checked_sub(3).map_or(0, |doublings| 8 << doublings.min(12));
-        match emitter.resolve_jumps(margin)? {
-            None => return Ok(Encoded { bytes: emitter.out, placement: emitter.placement, is_widened: round > 0 }),
-            Some(far) => widened.extend(far),
-        }
-        round += 1;
+        let Some(far) = emitter.resolve_jumps(margin)? else { break };
+        emitter.widened.extend(far);
     }
+    Ok(())
 }
 
 pub(super) struct Emitter<'a> {
     code: &'a Code,
     pub(super) pool: &'a mut PoolBuilder,
     pub(super) target: Option<Target<'a>>,
-    widened: &'a HashSet<Spot>,
-    pub(super) out: Vec<u8>,
-    placement: Placement,
-    jumps: Vec<PendingJump>,
+    widened: &'a mut BTreeSet<Spot>,
+    pub(super) out: &'a mut Vec<u8>,
+    placement: &'a mut Placement,
+    jumps: &'a mut Vec<PendingJump>,
 }
 
 /// An operand to fill in once every label has its offset.
@@ -86,23 +96,14 @@ struct PendingJump {
     to: Label,
 }
 
-impl<'a> Emitter<'a> {
-    fn new(code: &'a Code, pool: &'a mut PoolBuilder, target: Option<Target<'a>>, widened: &'a HashSet<Spot>) -> Self {
-        let (nodes, stored) = (code.edits.node_count(), code.stored.as_deref());
-        let placement = Placement {
-            owner: code.owner,
-            runs: Vec::new(),
-            nodes: vec![None; nodes],
-            inserted: Vec::new(),
-            len: 0,
-            is_unmoved: false,
-        };
-        let out = Vec::with_capacity(stored.map_or(0, |stored| stored.bytes().len()) + 3 * nodes + 4);
-        Self { code, pool, target, widened, out, placement, jumps: Vec::new() }
-    }
-
+impl Emitter<'_> {
+    #[inline]
     fn emit(&mut self) -> Result<()> {
         let (code, stored) = (self.code, self.code.stored.as_deref());
+        self.out.clear();
+        self.out.reserve(stored.map_or(0, |stored| stored.bytes().len()) + 256);
+        self.jumps.clear();
+        self.placement.reset(code);
         code.edits.visit(stored, |piece| {
             let start = self.out.len();
             match (piece, stored) {
@@ -143,10 +144,21 @@ impl<'a> Emitter<'a> {
             }
             return Ok(());
         }
+        let start = self.out.len();
+        let keeps_padding = !stored.has_switches || start % 4 == usize::from(range.start) % 4;
+        let is_whole = range == (0..stored.end()) && self.placement.runs.last().is_some_and(|run| run.label == start);
+        if is_whole && keeps_padding && self.widened.is_empty() {
+            // All jumps move with their targets.
+            self.out.extend_from_slice(stored.bytes());
+            return Ok(());
+        }
+        self.copy_with_jumps(stored, range)
+    }
+
+    fn copy_with_jumps(&mut self, stored: &StoredCode, range: Range<u16>) -> Result<()> {
         let mut copied = range.start;
-        let jumps = &stored.jumps[stored.jumps.partition_point(|&offset| offset < range.start)..];
-        for &offset in jumps.iter().take_while(|&&offset| offset < range.end) {
-            let (insn, spot) = (stored.encoded(offset)?, Spot::Stored(offset));
+        for (offset, insn) in stored.encoded_in(range.clone()).filter(|(_, insn)| insn.opcode().has_targets()) {
+            let spot = Spot::Stored(offset);
             let from = self.out.len() + usize::from(offset - copied);
             let is_switch = matches!(insn.opcode(), Opcode::Tableswitch | Opcode::Lookupswitch);
             if is_switch && from % 4 != insn.offset() % 4 || self.widened.contains(&spot) {
@@ -204,9 +216,10 @@ impl<'a> Emitter<'a> {
     }
 
     /// Fills in the jumps. If one is out of reach, returns those that are not `margin` within it.
+    #[inline]
     fn resolve_jumps(&mut self, margin: i32) -> Result<Option<Vec<Spot>>> {
         let (mut far, mut all_fit) = (Vec::new(), true);
-        for jump in &self.jumps {
+        for jump in self.jumps.iter() {
             let to = self.placement.label(jump.to).map_err(|error| self.code.blame(jump.insn, error))?;
             let distance = i32::try_from(to).and_then(|to| Ok(to - i32::try_from(jump.from)?));
             let distance = distance.map_err(|_| ErrorKind::CodeTooLarge { size: self.out.len() })?;

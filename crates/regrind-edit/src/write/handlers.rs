@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use regrind_codec::List;
 use regrind_codec::attribute::ExceptionHandler;
 use regrind_codec::index::{ClassIndex, CodeOffset};
 use regrind_pool::PoolBuilder;
@@ -20,13 +19,17 @@ pub(crate) struct Handlers {
     ids: Vec<TryCatchId>,
     /// How many the stored code had.
     stored: usize,
-    positions: OnceCell<HashMap<TryCatchId, u16>>,
+    positions: OnceCell<Box<HashMap<TryCatchId, u16>>>,
 }
 
 impl Handlers {
-    pub(crate) fn of(code: &Code, placement: &Placement, pool: &mut PoolBuilder) -> Result<Self> {
-        let mut this =
-            Self { stored: code.stored.as_ref().map_or(0, |stored| stored.raw.handlers.len()), ..Self::default() };
+    /// Becomes the table of `code`.
+    #[inline]
+    pub(crate) fn fill(&mut self, code: &Code, placement: &Placement, pool: &mut PoolBuilder) -> Result<()> {
+        self.entries.clear();
+        self.ids.clear();
+        self.positions.take();
+        self.stored = code.stored.as_ref().map_or(0, |stored| stored.raw.handlers.len());
         let is_untouched = code.try_catches.is_none() && code.inner_try_catches.is_empty();
         if let Some(stored) = code.stored.as_ref().filter(|stored| is_untouched && pool.extends(&stored.origin.reader))
         {
@@ -34,17 +37,17 @@ impl Handlers {
                 let [start, end, target] =
                     [entry.start, entry.end, entry.handler].map(|offset| placement.stored_label(offset.0));
                 let handler = Handler { range: start..end, target, catch_type: entry.catch_type, is_new: false };
-                this.add(handler, TryCatchId { owner: code.owner, position })?;
+                self.add(handler, TryCatchId { owner: code.owner, position })?;
             }
-            return Ok(this);
+            return Ok(());
         }
         for entry in code.try_catches()? {
             let (range, target) =
                 (placement.label(entry.start)?..placement.label(entry.end)?, placement.label(entry.handler)?);
             let catch_type = entry.catch_type.as_ref().map_or(Ok(ClassIndex::NONE), |class| pool.class(class))?;
-            this.add(Handler { range, target, catch_type, is_new: entry.id.owner != code.owner }, entry.id)?;
+            self.add(Handler { range, target, catch_type, is_new: entry.id.owner != code.owner }, entry.id)?;
         }
-        Ok(this)
+        Ok(())
     }
 
     fn add(&mut self, handler: Handler, id: TryCatchId) -> Result<()> {
@@ -59,6 +62,7 @@ impl Handlers {
     }
 
     /// Whether they are the stored entries, each at its position.
+    #[inline]
     pub(crate) fn are_stored(&self) -> bool {
         let is_in_place =
             |(position, (id, entry)): (usize, (&TryCatchId, &Handler))| id.position == position && !entry.is_new;
@@ -67,7 +71,8 @@ impl Handlers {
 
     /// The position of an entry, or of its first part, unless it was dropped.
     pub(crate) fn position(&self, id: TryCatchId) -> Option<u16> {
-        let first_of_each = || (0..u16::MAX).zip(&self.ids).rev().map(|(position, id)| (*id, position)).collect();
+        let first_of_each =
+            || Box::new((0..u16::MAX).zip(&self.ids).rev().map(|(position, id)| (*id, position)).collect());
         self.positions.get_or_init(first_of_each).get(&id).copied()
     }
 
@@ -89,7 +94,8 @@ impl Handlers {
     }
 
     /// `len` is that of the code.
-    pub(super) fn to_table(&self, len: usize) -> Result<List<ExceptionHandler>> {
+    #[inline]
+    pub(super) fn to_table(&self, len: usize) -> Result<Vec<ExceptionHandler>> {
         let entry = |handler: &Handler| {
             let narrow = |offset: usize| {
                 u16::try_from(offset).map(CodeOffset).map_err(|_| ErrorKind::CodeTooLarge { size: len })
@@ -98,6 +104,6 @@ impl Handlers {
             let (start, end) = (narrow(handler.range.start)?, narrow(handler.range.end)?);
             Ok(ExceptionHandler { start, end, handler: narrow(target)?, catch_type: handler.catch_type })
         };
-        self.entries.iter().map(entry).collect()
+        if self.entries.is_empty() { Ok(Vec::new()) } else { self.entries.iter().map(entry).collect() }
     }
 }

@@ -2,18 +2,22 @@
 
 use std::ops::Range;
 
-use crate::code::{Owner, Spot};
+use regrind_codec::direct::Relocation;
+use regrind_codec::index::ClassIndex;
+use smallvec::SmallVec;
+
+use crate::code::{Owner, Spot, StoredCode};
 use crate::{Code, ErrorKind, InsnId, Label, Result};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Placement {
     pub(super) owner: Owner,
     /// By rising stored offset.
-    pub(super) runs: Vec<Run>,
+    pub(super) runs: SmallVec<[Run; 4]>,
     /// The offset of each added node that is in the code.
-    pub(super) nodes: Vec<Option<usize>>,
+    pub(super) nodes: SmallVec<[Option<usize>; 4]>,
     /// The added instructions, rising.
-    pub(super) inserted: Vec<Range<usize>>,
+    pub(super) inserted: SmallVec<[Range<usize>; 2]>,
     /// The length of the code.
     pub(crate) len: usize,
     /// Whether the instructions are the stored ones, each at its offset.
@@ -32,6 +36,30 @@ pub(super) struct Run {
 }
 
 impl Placement {
+    /// Empties it for a pass over `code`.
+    #[inline]
+    pub(super) fn reset(&mut self, code: &Code) {
+        self.owner = code.owner;
+        self.runs.clear();
+        self.inserted.clear();
+        self.nodes.clear();
+        self.nodes.resize(code.edits.node_count(), None);
+    }
+
+    /// Where the parts of `stored` went, if none was removed. `class` gives the new index of a class.
+    #[inline]
+    pub(crate) fn relocation<'a>(
+        &'a self,
+        stored: &'a StoredCode,
+        class: impl FnMut(ClassIndex) -> Option<ClassIndex> + 'a,
+    ) -> impl Relocation + 'a {
+        let distance = match self.runs[..] {
+            [Run { label, insn, .. }, _end] if insn == Some(label) => Some(label),
+            _ => None,
+        };
+        Moved { placement: self, stored, len: stored.bytes().len(), distance, class }
+    }
+
     /// Where the label at a stored offset is.
     #[inline]
     pub(crate) fn stored_label(&self, offset: u16) -> usize {
@@ -79,5 +107,41 @@ impl Placement {
     /// All instructions of `code`, by rising offset.
     pub(crate) fn insns(&self, code: &Code) -> Vec<(usize, InsnId)> {
         code.opcodes().into_iter().filter_map(|(id, _)| Some((self.insn(id).ok()??, id))).collect()
+    }
+}
+
+struct Moved<'a, F> {
+    placement: &'a Placement,
+    stored: &'a StoredCode,
+    len: usize,
+    /// How far all instructions and their labels moved, if that is the same for all.
+    distance: Option<usize>,
+    class: F,
+}
+
+impl<F: FnMut(ClassIndex) -> Option<ClassIndex>> Relocation for Moved<'_, F> {
+    #[inline(always)]
+    fn start(&self, offset: usize) -> Option<u16> {
+        let new = match self.distance {
+            _ if offset >= self.len || !self.stored.has_label(offset) => return None,
+            Some(distance) => offset + distance,
+            None => self.placement.stored_label(offset.try_into().ok()?),
+        };
+        new.try_into().ok()
+    }
+
+    #[inline(always)]
+    fn end(&self, offset: usize) -> Option<u16> {
+        if offset == self.len { self.placement.runs.last()?.label.try_into().ok() } else { self.start(offset) }
+    }
+
+    /// A frame that is wrong about a `new` stays wrong, and blocks nothing.
+    fn instruction(&self, offset: usize) -> Option<u16> {
+        self.placement.stored_insn(offset.try_into().ok()?).unwrap_or(offset).try_into().ok()
+    }
+
+    #[inline(always)]
+    fn class(&mut self, index: ClassIndex) -> Option<ClassIndex> {
+        (self.class)(index)
     }
 }

@@ -1,13 +1,13 @@
 //! Edits that only move offsets, so that the stored frames carry over and nothing is analysed.
 
-use regrind_codec::attribute::{StackMapTable, VerificationType};
-use regrind_codec::index::CodeOffset;
-use regrind_codec::{Kind, MethodDescriptor, Opcode};
-use regrind_pool::PoolBuilder;
+use regrind_codec::attribute::AttributeKind;
+use regrind_codec::direct::relocate;
+use regrind_codec::{Kind, MethodDescriptor};
+use regrind_pool::{PoolBuilder, PoolError};
 
 use super::Placement;
-use crate::code::{GapKey, Side, StoredCode, bad_offset};
-use crate::{Code, Insn, Result};
+use crate::code::{GapKey, Side, StoredCode};
+use crate::{Code, Error, FlowError, Insn, Result};
 
 /// The `max_stack` of `code`, if all that it differs in from `stored` is insertions that do not jump,
 /// touch no local, and leave the stack as they found it.
@@ -35,21 +35,15 @@ fn is_on_checked_path(stored: &StoredCode, gap: GapKey) -> bool {
         Side::Before => stored.opcode_before(gap.offset),
         Side::After => None,
     };
-    before.is_none_or(|opcode| {
-        let is_store = matches!(
-            opcode.general(),
-            Opcode::Istore | Opcode::Lstore | Opcode::Fstore | Opcode::Dstore | Opcode::Astore
-        );
-        // A handler's frame need not hold after the last store that it covers.
-        opcode.falls_through() && !(is_store && stored.try_ends_at(gap.offset))
-    })
+    // A handler's frame need not hold after the last store that it covers.
+    before.is_none_or(|opcode| opcode.falls_through() && !(opcode.is_store() && stored.try_ends_at(gap.offset)))
 }
 
 /// The kinds that a snippet has on the stack, three bits a slot. Whatever it cannot follow is left to
 /// the interpreter, which also words the errors.
 #[derive(Default)]
 struct KindStack {
-    bits: u128,
+    bits: u64,
     slots: usize,
     peak: usize,
     /// How many instructions it has seen.
@@ -124,9 +118,9 @@ impl KindStack {
     }
 
     fn push_slot(&mut self, slot: u8) -> Option<()> {
-        (self.bits, self.slots) = (self.bits << 3 | u128::from(slot), self.slots + 1);
+        (self.bits, self.slots) = (self.bits << 3 | u64::from(slot), self.slots + 1);
         self.peak = self.peak.max(self.slots);
-        (self.slots < 128 / 3).then_some(())
+        (self.slots < 64 / 3).then_some(())
     }
 
     fn pop_slot(&mut self, slot: u8) -> Option<()> {
@@ -134,33 +128,32 @@ impl KindStack {
     }
 }
 
-/// The stored frames at their new offsets, right or wrong as they were.
+/// Appends the body of the stored `StackMapTable` to `out`, if there is one, with the frames at their
+/// new offsets, right or wrong as they were.
+#[inline]
 pub(super) fn frames(
     stored: &StoredCode,
     placement: &Placement,
     pool: &mut PoolBuilder,
-) -> Result<Option<StackMapTable>> {
-    let Some(mut table) = stored.stack_map()? else { return Ok(None) };
-    let narrow = |offset: usize| u16::try_from(offset).map_err(|_| bad_offset(offset));
-    let has_same_pool = pool.extends(&stored.origin.reader);
-    let (mut old_next, mut new_next) = (0, 0);
-    for frame in table.frames.iter_mut() {
-        let old = old_next + usize::from(frame.delta());
-        stored.insn_id(old)?;
-        let new = placement.stored_label(narrow(old)?);
-        frame.set_delta(narrow(new - new_next)?);
-        (old_next, new_next) = (old + 1, new + 1);
-        for ty in frame.types_mut() {
-            match ty {
-                VerificationType::Uninitialized { new } => {
-                    *new = CodeOffset(narrow(placement.stored_insn(new.0).unwrap_or(new.0.into()))?);
-                }
-                VerificationType::Object { class } if !has_same_pool => {
-                    *class = pool.class(&stored.origin.reader.pool().class_name(*class)?)?;
-                }
-                _ => {}
-            }
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let Some(table) = stored.raw_stack_map() else { return Ok(()) };
+    let (source, mut failure) = (&stored.origin.reader, None);
+    let has_same_pool = pool.extends(source);
+    let class = |index| match has_same_pool {
+        true => Some(index),
+        false => {
+            let name = source.pool().class_name(index).map_err(PoolError::from);
+            name.and_then(|name| pool.class(&name)).map_err(|error| failure = Some(error)).ok()
         }
+    };
+    if relocate(AttributeKind::StackMapTable, table.body(), &mut placement.relocation(stored, class), out).is_some() {
+        return Ok(());
     }
-    Ok(Some(table))
+    out.clear();
+    stored.stack_map()?;
+    Err(failure.map_or_else(
+        || FlowError::BadFrame("a stored frame is where no instruction starts".into()).into(),
+        Error::from,
+    ))
 }
