@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use regrind::WarningKind;
 use regrind::jar::{Archive, Entry};
 use regrind::prelude::*;
-use regrind::{KnownClasses, WarningKind};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,8 +23,12 @@ pub(crate) enum Transform {
     Symbolic,
     /// Move every member and attribute to a new class with an empty pool
     Move,
-    /// Read and write a new local at the start of each method and before each return
-    Local,
+    /// Call `probe/Probe.hit` on entry to each method, and `probe/Probe.leave` on each way out
+    Hooks,
+    /// Time each method, with a new `long` local
+    Timing,
+    /// Call the same two hooks before and after every call
+    Calls,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -34,10 +38,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
             return Ok((None, Vec::new()));
         }
         let bytes = entry.read()?;
-        let written = args
-            .transform
-            .apply(Class::parse(&bytes)?)?
-            .write(WriteOptions::new().hierarchy(&KnownClasses::new()).keep_failed_methods(true))?;
+        let written =
+            args.transform.apply(Class::parse(&bytes)?)?.write(WriteOptions::new().keep_failed_methods(true))?;
         if args.transform == Transform::Symbolic {
             let slots = |bytes| regrind::codec::ClassFile::parse(bytes).map(|class| class.constant_pool.slots());
             ensure!(slots(&written.bytes)? == slots(&bytes)?, "{}: the pool has grown", entry.path());
@@ -74,17 +76,30 @@ impl Transform {
                 *moved.attributes_mut() = class.attributes().clone();
                 return Ok(moved);
             }
-            Self::Local => {
-                for method in class.methods_mut() {
-                    let Some(mut code) = method.code_mut()? else { continue };
-                    let start = code.new_local(Type::LONG);
-                    code.insert_at_start(Insns::new().lconst_1().store(start))?;
-                    for (insn, _) in code.opcodes().into_iter().filter(|(_, opcode)| opcode.is_return()) {
-                        code.insert_before(insn, Insns::new().load(start).pop2())?;
-                    }
-                }
+            Self::Hooks | Self::Timing | Self::Calls => {
+                let (hit, leave) = (hook("hit")?, hook("leave")?);
+                let calls = Pattern::matching(|insn| insn.method().is_some() || insn.opcode() == Opcode::Invokedynamic);
+                let _any_number = class.edit_methods(Methods::all(), |code| match self {
+                    Self::Hooks => code.around(&hit, &leave),
+                    Self::Timing => time(code),
+                    _ => code.find(&calls).all()?.iter().try_for_each(|call| {
+                        code.insert_before(call, &hit).and_then(|_| code.insert_after(call, &leave)).map(drop)
+                    }),
+                })?;
             }
         }
         Ok(class)
     }
+}
+
+fn hook(name: &str) -> Result<Insns> {
+    Ok(Insns::new().push("here").invokestatic(MethodRef::parse(&format!("probe/Probe.{name}(Ljava/lang/String;)V"))?))
+}
+
+fn time(code: &mut CodeEditor<'_>) -> regrind::Result<()> {
+    let (start, name) = (code.new_local(Type::LONG), code.method_name());
+    code.around(
+        Insns::new().invokestatic("java/lang/System.nanoTime()J").store(start),
+        Insns::new().load(start).push(name).invokestatic("app/Timer.log(JLjava/lang/String;)V"),
+    )
 }

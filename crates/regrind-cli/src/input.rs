@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use regrind::ClassPath;
 use regrind::jar::{Archive, ArchiveKind, Entry};
-use regrind::patch::Glob;
+use regrind::patch::{Glob, MemberGlob, Methods, Pattern};
 
 use crate::console::{self, Stop, Verdict};
 
@@ -65,6 +65,32 @@ fn place(archive: &Archive, entry: Entry<'_>) -> String {
     match archive.kind() {
         ArchiveKind::ClassFile => archive.path().display().to_string(),
         _ => format!("{}: {}", archive.path().display(), entry.path().escape_debug()),
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Methods, all by default")]
+pub(crate) struct MethodFilter {
+    /// Only those that match, as `get*`, `run()V` or `com.example.Main.*` do; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    methods: Vec<MemberGlob>,
+    /// Not those that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<MemberGlob>,
+    /// Only those that call this method, or use this field, as in `java.lang.System.exit` or `a.B.count:I`
+    #[arg(long, value_name = "MEMBER")]
+    calling: Vec<MemberGlob>,
+    /// Only those that have this text within a string literal
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    with_string: Vec<String>,
+}
+
+impl MethodFilter {
+    pub(crate) fn selector(&self) -> Methods {
+        let named = self.methods.iter().fold(Methods::all(), Methods::or_named);
+        let uses =
+            self.calling.iter().map(Pattern::member).chain(self.with_string.iter().map(Pattern::string_containing));
+        uses.fold(self.exclude.iter().fold(named, Methods::excluding), Methods::using)
     }
 }
 

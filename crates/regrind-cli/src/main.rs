@@ -3,7 +3,9 @@
 mod check;
 mod console;
 mod edit;
+mod find;
 mod input;
+mod patch;
 mod rewrite;
 
 use std::process::ExitCode;
@@ -21,12 +23,16 @@ use crate::console::{Stop, Verdict};
 #[command(name = "regrind", version)]
 enum Command {
     Check(check::Args),
+    Find(find::Args),
+    Patch(patch::Args),
     Rewrite(rewrite::Args),
 }
 
 fn main() -> ExitCode {
     let outcome: Result<Verdict, Stop> = match Command::parse() {
         Command::Check(args) => check::run(&args),
+        Command::Find(args) => find::run(&args),
+        Command::Patch(args) => patch::run(&args),
         Command::Rewrite(args) => rewrite::run(&args),
     };
     outcome.unwrap_or_else(Stop::report).into()

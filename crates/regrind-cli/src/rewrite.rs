@@ -1,6 +1,6 @@
 //! `regrind rewrite`.
 
-use regrind::patch::Count;
+use regrind::patch::{Count, Matched};
 
 use crate::console::{Stop, Verdict};
 use crate::edit::EditArgs;
@@ -19,5 +19,9 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
     // Each class is a match, changed or not, so only a `--class` that selects none is a finding.
     let expected = if args.edit.filter.classes.is_empty() { Count::ANY } else { Count::SOME };
-    args.edit.run(args.edit.open()?, |patcher| patcher.reframe(args.reframe).expect(expected), |_| Ok(1.into()))
+    args.edit.run(
+        args.edit.open()?,
+        |patcher| patcher.reframe(args.reframe).expect(expected),
+        |_| Ok(Matched::new("--class", 1).into()),
+    )
 }

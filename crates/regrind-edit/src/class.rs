@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use regrind_codec::attribute::Location;
 use regrind_codec::flags::ClassFlags;
-use regrind_codec::{ClassFile, ClassName, ConstantPool, Version};
+use regrind_codec::{ClassFile, ClassName, ConstantKind, Version};
 use regrind_pool::PoolReader;
 
 use crate::attribute::Attributes;
@@ -93,10 +93,16 @@ impl Class {
         self.methods.iter_mut().try_for_each(Method::decode_all)
     }
 
-    /// The constants that the class was parsed with. What they lack, its stored code cannot use, so a
-    /// search can often skip a class after a look at them.
-    pub fn stored_pool(&self) -> Option<&ConstantPool> {
-        self.origin.as_ref().map(|origin| origin.reader.pool())
+    /// Whether its code may use a name, a descriptor or a string for which `is_wanted` holds. That takes
+    /// only a look at the constant pool, so a search can skip most classes without decoding a method.
+    pub fn may_mention(&self, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
+        let Some(origin) =
+            self.origin.as_ref().filter(|origin| self.methods.iter().all(|method| method.is_as_in(origin)))
+        else {
+            return true;
+        };
+        let pool = origin.reader.pool();
+        pool.indices_of(ConstantKind::Utf8).any(|index| pool.utf8_bytes(index.into()).is_ok_and(&is_wanted))
     }
 
     /// The class-file version.

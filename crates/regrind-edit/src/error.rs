@@ -238,6 +238,11 @@ impl Error {
         &self.0.kind
     }
 
+    /// The cause, if it is from outside this crate and of type `E`.
+    pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
+        if let ErrorKind::Other(cause) = self.kind() { cause.downcast_ref() } else { None }
+    }
+
     /// The class that it concerns.
     pub fn class(&self) -> Option<&ClassName> {
         self.0.class.as_ref()

@@ -1,5 +1,7 @@
 //! What the writer may know about other classes.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use regrind_codec::flags::ClassFlags;
 use regrind_codec::{ClassFile, ClassName, JavaStr};
@@ -34,27 +36,38 @@ pub struct ClassInfo {
     pub superclass: Option<ClassName>,
     /// Whether it is an interface.
     pub is_interface: bool,
+    /// Its direct superinterfaces, as far as they are known. Frames never depend on them.
+    pub interfaces: Vec<ClassName>,
 }
 
 impl ClassInfo {
     /// An interface.
-    pub const INTERFACE: Self = Self { superclass: Some(ClassName::OBJECT), is_interface: true };
+    pub const INTERFACE: Self =
+        Self { superclass: Some(ClassName::OBJECT), is_interface: true, interfaces: Vec::new() };
 
     /// A class that extends `superclass`.
     pub fn extending(superclass: impl Into<ClassName>) -> Self {
-        Self { superclass: Some(superclass.into()), is_interface: false }
+        Self { superclass: Some(superclass.into()), is_interface: false, interfaces: Vec::new() }
     }
 
     /// The place of the class in `file`. It does not keep the file's bytes alive.
     ///
     /// # Errors
-    /// If the superclass's index is wrong.
+    /// If the index of a supertype is wrong.
     pub fn of(file: &ClassFile) -> Result<Self> {
-        let superclass = file.super_class.non_zero().map(|index| file.constant_pool.class_name(index)).transpose()?;
+        let name = |&index| file.constant_pool.class_name(index).map(|name| copied(&name));
         Ok(Self {
-            superclass: superclass.as_ref().map(copied),
+            superclass: file.super_class.non_zero().as_ref().map(name).transpose()?,
             is_interface: file.flags.contains(ClassFlags::INTERFACE),
+            interfaces: file.interfaces.iter().map(name).collect::<Result<_, _>>()?,
         })
+    }
+}
+
+impl From<&Class> for ClassInfo {
+    fn from(class: &Class) -> Self {
+        let interfaces = class.interfaces().iter().map(copied).collect();
+        Self { superclass: class.superclass().map(copied), is_interface: class.is_interface(), interfaces }
     }
 }
 
@@ -99,10 +112,7 @@ impl KnownClasses {
 
     /// Adds a class as it is now, written or not.
     pub fn insert_class(&mut self, class: &Class) -> &mut Self {
-        self.insert(
-            class.name(),
-            ClassInfo { superclass: class.superclass().map(copied), is_interface: class.is_interface() },
-        )
+        self.insert(class.name(), class.into())
     }
 
     /// Adds the class in a class file.
@@ -128,6 +138,12 @@ pub struct Chain<First, Fallback>(First, Fallback);
 impl<First: Hierarchy, Fallback: Hierarchy> Hierarchy for Chain<First, Fallback> {
     fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>> {
         self.0.lookup(name)?.map_or_else(|| self.1.lookup(name), |info| Ok(Some(info)))
+    }
+}
+
+impl<H: Hierarchy + ?Sized> Hierarchy for Arc<H> {
+    fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>> {
+        (**self).lookup(name)
     }
 }
 

@@ -242,6 +242,20 @@ impl Method {
         self.stored_header.as_deref()
     }
 
+    /// Whether it has no code but what it had in `origin`.
+    pub(crate) fn is_as_in(&self, origin: &Arc<Origin>) -> bool {
+        self.has_unedited_code() && self.attributes.origin().is_some_and(|own| Arc::ptr_eq(own, origin))
+    }
+
+    #[inline]
+    pub(crate) fn has_unedited_code(&self) -> bool {
+        match &self.body {
+            Body::Stored => true,
+            Body::Open(code) => !code.is_edited(),
+            Body::Replaced(_) | Body::Removed => false,
+        }
+    }
+
     pub(crate) fn has_stored_code(&self) -> bool {
         self.attributes.find_stored(AttributeKind::Code).is_some()
     }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use regrind_codec::JavaStr;
+use regrind_codec::{ClassName, JavaStr};
+use regrind_pool::{FieldRef, MethodRef};
 use wildmatch::WildMatch;
 
 /// A pattern for a name or a descriptor.
@@ -16,45 +17,178 @@ use wildmatch::WildMatch;
 /// assert!(Glob::new("java.util.*$Entry").matches("java/util/Map$Entry"));
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Glob(WildMatch);
+pub struct Glob(Form);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Form {
+    Any,
+    Exact(JavaStr),
+    Wild(WildMatch),
+}
 
 impl Glob {
+    const ANY: Self = Self(Form::Any);
+
     /// The glob that `pattern` spells.
     pub fn new(pattern: &str) -> Self {
-        Self(WildMatch::new(&pattern.replace('.', "/")))
+        Self(match pattern.trim().replace('.', "/") {
+            pattern if pattern == "*" => Form::Any,
+            pattern if pattern.contains(['*', '?']) => Form::Wild(WildMatch::new(&pattern)),
+            pattern => Form::Exact(pattern.into()),
+        })
     }
 
     /// Whether it matches all of `text`.
     pub fn matches(&self, text: &str) -> bool {
-        self.0.matches(text)
+        match &self.0 {
+            Form::Any => true,
+            Form::Exact(exact) => *exact == text,
+            Form::Wild(pattern) => pattern.matches(text),
+        }
     }
 
     /// Whether it matches all of a name from a class file.
     pub fn matches_name(&self, name: &JavaStr) -> bool {
-        self.matches(&name.to_str().unwrap_or_else(|_| name.to_string().into()))
+        match &self.0 {
+            Form::Any => true,
+            Form::Exact(exact) => exact == name,
+            Form::Wild(pattern) => pattern.matches(&name.to_str().unwrap_or_else(|_| name.to_string().into())),
+        }
+    }
+
+    /// The one text that it matches, if it has no wildcard.
+    pub(crate) fn exact(&self) -> Option<&JavaStr> {
+        if let Form::Exact(exact) = &self.0 { Some(exact) } else { None }
     }
 }
 
-impl From<&str> for Glob {
-    fn from(pattern: &str) -> Self {
-        Self::new(pattern)
-    }
-}
-
-impl From<&String> for Glob {
-    fn from(pattern: &String) -> Self {
-        Self::new(pattern)
-    }
-}
-
-impl From<String> for Glob {
-    fn from(pattern: String) -> Self {
-        Self::new(&pattern)
+impl From<&ClassName> for Glob {
+    fn from(name: &ClassName) -> Self {
+        Self(Form::Exact(name.as_java_str().clone()))
     }
 }
 
 impl fmt::Display for Glob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        match &self.0 {
+            Form::Any => f.write_str("*"),
+            Form::Exact(exact) => exact.fmt(f),
+            Form::Wild(pattern) => pattern.fmt(f),
+        }
     }
 }
+
+/// A pattern for a method or a field: a [`Glob`] for each of its class, its name and its descriptor.
+///
+/// The class and the descriptor may be left out, and so may a method's return type:
+///
+/// | Text | Matches |
+/// |---|---|
+/// | `get*` | by name alone |
+/// | `java.lang.System.exit` | every overload |
+/// | `*.close()` | in any class, with no parameters |
+/// | `com.example.*` | everything in the class `com.example`, or in a class below that package |
+/// | `app/Config.limit:I` | one field |
+#[derive(Clone, Debug, PartialEq)]
+pub struct MemberGlob {
+    owner: Glob,
+    /// Matches the classes in the package that `owner` may be the name of.
+    package: Option<Glob>,
+    name: Glob,
+    descriptor: Glob,
+    is_field: bool,
+}
+
+impl MemberGlob {
+    /// The glob that `pattern` spells.
+    pub fn new(pattern: &str) -> Self {
+        let pattern = pattern.trim();
+        let (head, descriptor) = pattern.split_at(pattern.find(['(', ':']).unwrap_or(pattern.len()));
+        let (owner, name) = head.rsplit_once(['.', '/']).unwrap_or(("*", head));
+        Self {
+            owner: owner.into(),
+            package: (name == "*").then(|| format!("{owner}/*").into()),
+            name: if name.is_empty() { Glob::ANY } else { name.into() },
+            descriptor: match descriptor {
+                "" => Glob::ANY,
+                _ if descriptor.ends_with(')') => format!("{descriptor}*").into(),
+                _ => descriptor.trim_start_matches(':').into(),
+            },
+            is_field: descriptor.starts_with(':'),
+        }
+    }
+
+    /// Whether it matches the member of `owner` with this name and descriptor.
+    pub fn matches(&self, owner: &ClassName, name: &JavaStr, descriptor: &JavaStr) -> bool {
+        self.name.matches_name(name) && self.descriptor.matches_name(descriptor) && self.matches_owner(owner)
+    }
+
+    pub(crate) fn matches_owner(&self, owner: &ClassName) -> bool {
+        [Some(&self.owner), self.package.as_ref()]
+            .into_iter()
+            .flatten()
+            .any(|glob| glob.matches_name(owner.as_java_str()))
+    }
+
+    pub(crate) fn name(&self) -> &Glob {
+        &self.name
+    }
+
+    /// Whether it has a descriptor, and that is a field's.
+    pub(crate) fn is_field(&self) -> bool {
+        self.is_field
+    }
+
+    fn exactly(owner: &ClassName, name: &JavaStr, descriptor: &JavaStr, is_field: bool) -> Self {
+        let [name, descriptor] = [name, descriptor].map(|text| Glob(Form::Exact(text.clone())));
+        Self { owner: owner.into(), package: None, name, descriptor, is_field }
+    }
+}
+
+impl From<&MethodRef> for MemberGlob {
+    fn from(method: &MethodRef) -> Self {
+        Self::exactly(method.owner(), method.name(), method.descriptor().as_java_str(), false)
+    }
+}
+
+impl From<&FieldRef> for MemberGlob {
+    fn from(field: &FieldRef) -> Self {
+        Self::exactly(field.owner(), field.name(), field.descriptor().as_java_str(), true)
+    }
+}
+
+impl fmt::Display for MemberGlob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.owner != Glob::ANY {
+            write!(f, "{}.", self.owner)?;
+        }
+        match &self.descriptor {
+            Glob(Form::Any) => self.name.fmt(f),
+            descriptor => write!(f, "{}{}{descriptor}", self.name, if self.is_field { ":" } else { "" }),
+        }
+    }
+}
+
+macro_rules! from_text {
+    ($($glob:ident)*) => {$(
+        impl From<&str> for $glob {
+            fn from(pattern: &str) -> Self {
+                Self::new(pattern)
+            }
+        }
+
+        impl From<String> for $glob {
+            fn from(pattern: String) -> Self {
+                Self::new(&pattern)
+            }
+        }
+
+        impl From<&$glob> for $glob {
+            fn from(glob: &$glob) -> Self {
+                glob.clone()
+            }
+        }
+    )*};
+}
+
+from_text!(Glob MemberGlob);

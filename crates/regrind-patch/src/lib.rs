@@ -1,7 +1,68 @@
-//! Patching by intent.
+//! Patching by intent: find, wrap, redirect, replace and generate.
+//!
+//! Everything here is an extension trait on the editor's types, and needs no class but the one that
+//! is being patched.
+//!
+//! | To | Use |
+//! |---|---|
+//! | select classes and methods | [`Classes`], [`Methods`], [`Select`] |
+//! | find instructions | [`Pattern`], [`Find`] |
+//! | run code on entry, on exit, or around a call | [`Advise`] |
+//! | redirect a call, or replace a constant | [`Substitute`] |
+//! | replace, wrap or open up a member; mark a class | [`Restructure`], [`Shape`] |
+//! | take a method from a class that you wrote in Java | [`Donor`] |
+//! | write conversions, branches, loops and `try` | [`Generate`] |
+//!
+//! A verb that can match any number of places returns [`Matched`]. Check it, or hand it to the run
+//! over a whole jar, which does: a patch that matches nothing is a mistake.
+//!
+//! ```
+//! # use regrind_codec::{Version, flags::MethodFlags};
+//! # use regrind_edit::{Class, Insns, Method};
+//! use regrind_patch::{Pattern, Substitute};
+//!
+//! # let mut class = Class::new(Version::JAVA_17, "App");
+//! # let stop = Insns::new().push(1).invokestatic("java/lang/System.exit(I)V").return_();
+//! # class.add_method(Method::parse(MethodFlags::STATIC, "stop()V")?.with_code(stop)?);
+//! class.redirect(&Pattern::call("java.lang.System.exit"), "app.Guard.refuse")?.expect(1)?;
+//! # Ok::<(), regrind_edit::Error>(())
+//! ```
 
+mod access;
+mod advice;
+mod blocks;
 mod count;
+mod donor;
+mod error;
+mod find;
+mod generate;
 mod glob;
+mod literal;
+mod operands;
+mod pattern;
+mod recipe;
+mod redirect;
+mod rename;
+mod restructure;
+mod select;
+mod shape;
+mod substitute;
+mod subtype;
 
-pub use count::Count;
-pub use glob::Glob;
+pub use access::Access;
+pub use advice::Advise;
+pub use blocks::Condition;
+pub use count::{Count, Matched};
+pub use donor::Donor;
+pub use error::PatchError;
+pub use find::{Find, Matches, Site};
+pub use generate::Generate;
+pub use glob::{Glob, MemberGlob};
+pub use operands::string_literals;
+pub use pattern::Pattern;
+pub use recipe::{Applied, Recipe};
+pub use redirect::StaticMethod;
+pub use restructure::{Restructure, parameter_names};
+pub use select::{Classes, Methods, Select};
+pub use shape::Shape;
+pub use substitute::Substitute;

@@ -6,6 +6,7 @@
 //! | To | Start at |
 //! |---|---|
 //! | edit or generate a class | [`Class`], [`CodeEditor`], [`Insns`] |
+//! | find, wrap, redirect and replace | [`patch`] |
 //! | patch every class of a jar | [`Patcher`] |
 //! | read annotations and other attributes | [`attribute`] |
 //! | list or read the entries of a jar or a JDK | [`jar`] |
@@ -51,7 +52,10 @@ pub use regrind_pool::{Bootstrap, CallSite, Constant, DynamicConstant, FieldRef,
 /// What most programs need, for `use regrind::prelude::*`.
 pub mod prelude {
     pub use crate::flags::{ClassFlags, FieldFlags, MethodFlags};
-    pub use crate::patch::Count;
+    pub use crate::patch::{
+        Access, Advise, Classes, Condition, Count, Donor, Find, Generate, Matched, Methods, Pattern, Restructure,
+        Select, Substitute,
+    };
     pub use crate::{
         Class, ClassName, Code, CodeEditor, Constant, Field, FieldRef, Hierarchy, Insn, InsnId, Insns, JavaStr, Kind,
         Label, Local, Method, MethodDescriptor, MethodRef, Opcode, TryCatch, Type, Version, WriteOptions,

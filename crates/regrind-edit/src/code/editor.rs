@@ -90,17 +90,25 @@ impl<'a> CodeEditor<'a> {
         self.insert(self.code.cursor(anchor.into(), Side::After), insns.into())
     }
 
-    /// Puts code in the place of an instruction.
-    pub fn replace(&mut self, insn: impl Into<InsnId>, insns: impl Into<Insns>) -> Result<Inserted> {
-        let insn = insn.into();
-        let cursor = self.code.check(insn).and_then(|()| self.code.cursor(insn.into(), Side::Before));
-        let inserted = self.insert(cursor, insns.into())?;
-        self.remove(insn).map(|()| inserted)
+    /// Puts code in the place of an instruction, or of the first of several, and removes them all. A
+    /// jump to one of the later ones lands behind the new code.
+    pub fn replace(&mut self, old: impl IntoIterator<Item = InsnId>, new: impl Into<Insns>) -> Result<Inserted> {
+        let old = Vec::from_iter(old);
+        let first = self.check_all(&old).and_then(|()| old.first().ok_or_else(|| ErrorKind::RemovedInsn.into()));
+        let inserted =
+            self.insert(first.and_then(|&first| self.code.cursor(first.into(), Side::Before)), new.into())?;
+        self.remove(old).map(|()| inserted)
     }
 
-    /// Removes an instruction. The labels around it stay, and code can still be inserted beside it.
-    pub fn remove(&mut self, insn: impl Into<InsnId>) -> Result<()> {
-        self.code.remove(insn.into()).map_err(|error| self.locate(error))
+    /// Removes an instruction, or several. The labels around it stay, and code can still be inserted beside it.
+    pub fn remove(&mut self, insns: impl IntoIterator<Item = InsnId>) -> Result<()> {
+        let insns = Vec::from_iter(insns);
+        self.check_all(&insns).map(|()| insns.into_iter().for_each(|insn| self.code.remove(insn)))
+    }
+
+    /// Checks that `insns` could be inserted, for an edit of several steps that is to fail as a whole.
+    pub fn check_insertion(&self, insns: &Insns) -> Result<()> {
+        self.code.check_snippet(insns).map(drop).map_err(|error| self.locate(error))
     }
 
     /// A label of this body, which one snippet is to bind and any may refer to.
@@ -183,19 +191,14 @@ impl<'a> CodeEditor<'a> {
         Flow::of(self.code, self.header).map_err(|error| self.locate(error))
     }
 
-    /// An error of this kind that names the method and, if one is given, the instruction.
-    pub fn error(&self, kind: impl Into<ErrorKind>, insn: Option<InsnId>) -> Error {
-        let error = Error::from(kind.into());
-        self.locate(match insn {
-            Some(insn) if insn.owner == self.code.owner => self.code.blame(insn.spot, error),
-            _ => error,
-        })
-    }
-
     pub(crate) fn decode_all(&mut self) -> Result<()> {
         self.code.attributes.decode_all();
         self.code.is_decoded = true;
         self.try_catches_mut().map(drop)
+    }
+
+    fn check_all(&self, insns: &[InsnId]) -> Result<()> {
+        insns.iter().try_for_each(|&insn| self.code.check(insn)).map_err(|error| self.locate(error))
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! What data flow tells about a body.
 
 use foldhash::HashMap;
-use regrind_codec::ClassName;
+use regrind_codec::{ClassName, Kind};
 
 use crate::flow::{Analyzer, Graph, Signature, Step, Subject, Ty, Value};
 use crate::method::Header;
@@ -16,6 +16,8 @@ pub struct Flow {
     before: HashMap<InsnId, Before>,
     constructor_calls: Vec<InsnId>,
     creations: HashMap<InsnId, InsnId>,
+    /// Only where there are any.
+    spare: HashMap<InsnId, Vec<Kind>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,26 +33,35 @@ impl Flow {
         let mut handlers = Handlers::default();
         handlers.fill(code, &encoded.placement, &mut pool)?;
         let mut seen = vec![None; encoded.bytes.len()];
+        let mut spare = HashMap::default();
         let mut analyzer = Analyzer::new(&NoHierarchy);
         // Which class `this` is of makes no difference here, unless it is `Object`.
         let owner = code.stored.as_ref().map_or(ClassName::STRING, |stored| stored.origin.name.clone());
         let signature = Signature::of(header, &owner, &mut analyzer.types);
         let subject =
             Subject { code: &encoded.bytes, handlers: &handlers.entries, pool: pool.pool(), signature: &signature };
-        let mut observe = |offset: usize, step: Step| {
+        let mut observe = |offset: usize, step: Step<'_>| {
             let before = Before { stack_slots: step.stack_slots, is_this_initialized: !step.is_this_uninitialized };
             seen[offset] = Some((before, step.initialized));
+            if !step.spare.is_empty() {
+                spare.insert(offset, Ty::entries(step.spare).map(Ty::kind).collect());
+            }
         };
         Graph::new(subject, std::iter::empty())
             .and_then(|graph| analyzer.solve_kinds(subject, &graph, Some(&mut observe)))
             .map_err(|failure| encoded.blame(code, failure))?;
 
         let placed = encoded.placement.insns(code);
-        let mut flow =
-            Self { before: HashMap::default(), constructor_calls: Vec::new(), creations: HashMap::default() };
+        let mut flow = Self {
+            before: HashMap::default(),
+            constructor_calls: Vec::new(),
+            creations: HashMap::default(),
+            spare: HashMap::default(),
+        };
         for &(offset, id) in &placed {
             let Some((before, initialized)) = seen[offset] else { continue };
             flow.before.insert(id, before);
+            flow.spare.extend(spare.remove(&offset).map(|kinds| (id, kinds)));
             match initialized.map(Ty::value) {
                 Some(Value::UninitializedThis) => flow.constructor_calls.push(id),
                 Some(Value::Uninitialized(new)) => {
@@ -71,6 +82,11 @@ impl Flow {
     /// How many slots the stack holds before the instruction, if that is reachable.
     pub fn stack_slots(&self, insn: InsnId) -> Option<usize> {
         self.before.get(&insn).map(|before| before.stack_slots)
+    }
+
+    /// What a return leaves on the stack below its result, top last. Mostly that is nothing.
+    pub fn left_by_return(&self, insn: InsnId) -> &[Kind] {
+        self.spare.get(&insn).map_or(&[], Vec::as_slice)
     }
 
     /// Whether the instruction is reachable, and if this is a constructor, only after its call of

@@ -80,13 +80,26 @@ impl fmt::Debug for InsnId {
     }
 }
 
+/// One instruction can stand wherever several can.
+impl IntoIterator for InsnId {
+    type Item = Self;
+    type IntoIter = std::iter::Once<Self>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        std::iter::once(self)
+    }
+}
+
 /// An instruction or a label, beside which code can be inserted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Anchor {
     /// An instruction.
     Insn(InsnId),
     /// A label.
     Label(Label),
+    /// The instructions from the first to the second.
+    Span(InsnId, InsnId),
 }
 
 impl From<InsnId> for Anchor {

@@ -172,6 +172,14 @@ impl Code {
         crate::write::encode_alone(self).map(|(encoded, _)| encoded.bytes.len()).map_err(|error| self.locate(error))
     }
 
+    /// `error`, with the method that the code was parsed from and, if one is given, the instruction.
+    pub fn error_at(&self, insn: Option<InsnId>, error: impl Into<Error>) -> Error {
+        self.locate(match insn {
+            Some(insn) if insn.owner == self.owner => self.blame(insn.spot, error.into()),
+            _ => error.into(),
+        })
+    }
+
     pub(crate) fn has_other_try_catches(&self) -> bool {
         let stored = || self.stored.as_ref().and_then(|stored| stored.try_catches().ok()).unwrap_or_default();
         !self.inner_try_catches.is_empty() || self.try_catches.as_ref().is_some_and(|own| *own != stored())

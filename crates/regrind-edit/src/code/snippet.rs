@@ -77,7 +77,7 @@ macro_rules! mnemonics {
         impl Insns {$(
             #[doc = concat!("Adds [`Insn::", stringify!($variant), "`] of a [`", stringify!($member), "`] or its text.")]
             pub fn $name(self, member: impl TryInto<$member, Error: Into<SyntaxError>>) -> Self {
-                self.add(member.try_into().map_or_else(|error| Part::Mistake(error.into()), |member| Part::Insn(Insn::$variant(member))))
+                self.then_with(member.try_into(), |snippet, member| snippet.insn(Insn::$variant(member)))
             }
         )*}
     };
@@ -179,6 +179,37 @@ impl Insns {
     /// Whether it has no instructions.
     pub fn is_empty(&self) -> bool {
         self.insns().next().is_none()
+    }
+
+    /// Whether execution can get past its end.
+    pub fn falls_through(&self) -> bool {
+        let is_target = |label: Label| {
+            self.parts.iter().any(|part| match part {
+                Part::Insn(insn) => insn.targets().any(|target| target == label),
+                Part::TryCatch(range) => range.handler == label,
+                _ => false,
+            })
+        };
+        let verdict = |part: &Part| match part {
+            Part::Insn(insn) => Some(insn.opcode().falls_through()),
+            Part::Label(label) => is_target(*label).then_some(true),
+            _ => None,
+        };
+        self.parts.iter().rev().find_map(verdict).unwrap_or(true)
+    }
+
+    /// Adds what `build` makes of `value`. If that is a mistake in some text, it is reported when the
+    /// snippet is inserted.
+    pub fn then_with<T>(self, value: Result<T, impl Into<SyntaxError>>, build: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Ok(value) => build(self, value),
+            Err(mistake) => self.add(Part::Mistake(mistake.into())),
+        }
+    }
+
+    /// Its instructions, to change.
+    pub fn insns_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Insn> {
+        self.parts.iter_mut().filter_map(|part| if let Part::Insn(insn) = part { Some(insn) } else { None })
     }
 
     #[inline]

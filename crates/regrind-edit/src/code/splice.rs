@@ -40,19 +40,22 @@ impl ExactSizeIterator for Inserted {}
 impl Code {
     /// The place directly on one side of `anchor`.
     pub(super) fn cursor(&self, anchor: Anchor, side: Side) -> Result<Cursor> {
-        let (Anchor::Insn(InsnId { owner, spot }) | Anchor::Label(Label { owner, spot })) = anchor;
+        let (owner, spot, is_label) = match (anchor, side) {
+            (Anchor::Label(Label { owner, spot }), _) => (owner, spot, true),
+            (Anchor::Insn(insn), _) | (Anchor::Span(insn, _), Side::Before) | (Anchor::Span(_, insn), Side::After) => {
+                (insn.owner, insn.spot, false)
+            }
+        };
         let stored = self.stored.as_ref().filter(|_| owner == self.owner);
         match (spot, stored) {
             (Spot::Added(node), _) if owner == self.owner => {
                 self.edits.beside(node, side).ok_or_else(|| ErrorKind::UnboundLabel.into())
             }
-            (Spot::Stored(offset), Some(stored)) if stored.label(offset.into()).is_ok() => Ok(match (anchor, side) {
-                (Anchor::Label(_), Side::Before) => self.edits.end_of(GapKey { offset, side }),
-                (Anchor::Label(_), Side::After) => self.edits.start_of(GapKey { offset, side }),
-                (Anchor::Insn(_), Side::Before) => self.edits.end_of(GapKey { offset, side: Side::After }),
-                (Anchor::Insn(_), Side::After) => {
-                    self.edits.start_of(GapKey { offset: stored.next(offset), side: Side::Before })
-                }
+            (Spot::Stored(offset), Some(stored)) if stored.label(offset.into()).is_ok() => Ok(match (is_label, side) {
+                (true, Side::Before) => self.edits.end_of(GapKey { offset, side }),
+                (true, Side::After) => self.edits.start_of(GapKey { offset, side }),
+                (false, Side::Before) => self.edits.end_of(GapKey { offset, side: Side::After }),
+                (false, Side::After) => self.edits.start_of(GapKey { offset: stored.next(offset), side: Side::Before }),
             }),
             _ => Err(ErrorKind::ForeignHandle.into()),
         }
@@ -121,7 +124,7 @@ impl Code {
     }
 
     /// Returns the labels that `snippet` binds, each mapped to itself.
-    fn check_snippet(&self, snippet: &Insns) -> Result<HashMap<Label, Label>> {
+    pub(super) fn check_snippet(&self, snippet: &Insns) -> Result<HashMap<Label, Label>> {
         let mut bound = HashMap::new();
         for label in snippet.bound_labels() {
             let is_taken =
@@ -153,12 +156,11 @@ impl Code {
         label.owner == self.owner && matches!(label.spot, Spot::Added(node) if is_label(node))
     }
 
-    pub(crate) fn remove(&mut self, id: InsnId) -> Result<()> {
-        self.check(id)?;
+    /// `id` must be of this body.
+    pub(crate) fn remove(&mut self, id: InsnId) {
         match id.spot {
             Spot::Stored(offset) => self.edits.remove_stored(offset),
             Spot::Added(node) => self.edits.remove_node(node),
         }
-        Ok(())
     }
 }

@@ -47,16 +47,18 @@ enum Reach {
 }
 
 /// What an observer is told about an instruction, each time that it is interpreted.
-pub(crate) struct Step {
+pub(crate) struct Step<'a> {
     /// Before it.
     pub(crate) stack_slots: usize,
     /// Before it.
     pub(crate) is_this_uninitialized: bool,
     /// What it called a constructor on.
     pub(crate) initialized: Option<Ty>,
+    /// What it left on the stack, if it is a return.
+    pub(crate) spare: &'a [Ty],
 }
 
-type Observer<'a> = &'a mut dyn FnMut(usize, Step);
+type Observer<'a> = &'a mut dyn FnMut(usize, Step<'_>);
 
 impl Solution {
     /// The code that has no types, rising.
@@ -276,7 +278,12 @@ impl<'a, 'h> Solver<'a, 'h> {
             if is_watched && let Some(observer) = &mut self.observer {
                 observer(
                     offset,
-                    Step { stack_slots: before.0, is_this_uninitialized: before.1, initialized: state.initialized },
+                    Step {
+                        stack_slots: before.0,
+                        is_this_uninitialized: before.1,
+                        initialized: state.initialized,
+                        spare: if insn.opcode().is_return() { &state.stack } else { &[] },
+                    },
                 );
             }
             if !handlers.is_empty() && !state.changed.is_empty() {

@@ -68,6 +68,13 @@ impl Ty {
         }
     }
 
+    pub(crate) fn kind(self) -> Kind {
+        [Kind::Int, Kind::Long, Kind::Float, Kind::Double]
+            .into_iter()
+            .find(|&kind| Self::of(kind) == self)
+            .unwrap_or(Kind::Reference)
+    }
+
     #[inline]
     pub(crate) fn value(self) -> Value {
         match self {

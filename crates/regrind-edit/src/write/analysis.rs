@@ -31,7 +31,11 @@ impl ClassWriter<'_> {
         let (class, pool, reframe) = (self.class, &mut self.pool, self.options.reframe);
         let analyzer = self.analyzer.get_or_insert_with(|| {
             let mut analyzer = Box::new(Analyzer::new(self.options.hierarchy));
-            let info = ClassInfo { superclass: class.superclass().cloned(), is_interface: class.is_interface() };
+            let info = ClassInfo {
+                superclass: class.superclass().cloned(),
+                is_interface: class.is_interface(),
+                interfaces: Vec::new(),
+            };
             analyzer.types.define(class.name(), info);
             analyzer
         });

@@ -125,7 +125,7 @@ fn without(code: &Code, encoded: &Encoded, dead: &[Range<usize>], removed: &mut 
     for (offset, insn) in encoded.placement.insns(code) {
         while dead.next_if(|range| range.end <= offset).is_some() {}
         if dead.peek().is_some_and(|range| range.contains(&offset)) {
-            pruned.remove(insn)?;
+            pruned.remove(insn);
             *removed += 1;
         }
     }

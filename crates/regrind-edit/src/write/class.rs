@@ -170,12 +170,7 @@ impl ClassWriter<'_> {
                 && self.fits(origin, method.former_header(), &method.header)
                 && self.class.version() >= origin.version
         });
-        let is_unedited = match &method.body {
-            Body::Stored => true,
-            Body::Open(code) => !code.is_edited(),
-            Body::Replaced(_) | Body::Removed => false,
-        };
-        match is_stored_valid && is_unedited && !self.options.reframe {
+        match is_stored_valid && method.has_unedited_code() && !self.options.reframe {
             true => method.attributes().append(&mut self.attribute_writer(), out),
             false => self.attributes_or_stored(method, is_stored_valid, scratch, out),
         }

@@ -4,11 +4,11 @@ mod report;
 
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use regrind_edit::{Class, Error, Hierarchy, NoHierarchy, WarningKind, WriteOptions};
+use regrind_edit::{Class, Error, Hierarchy, NoHierarchy, WarningKind, WriteOptions, Written};
 use regrind_jar::{Archive, ClassPath, Entry};
-use regrind_patch::{Count, Glob};
+use regrind_patch::{Count, Glob, Matched, Shape};
 
 pub use report::{Failure, Outcome, Report, RunError, RunWarning};
 
@@ -39,7 +39,15 @@ pub struct Patcher<'a> {
     expected: Count,
     reframe: bool,
     keep_going: bool,
+    keep_shape: bool,
     progress: &'a (dyn Fn() + Sync),
+}
+
+/// What the threads of one run share.
+struct Run<'a> {
+    hierarchy: &'a (dyn Hierarchy + Sync),
+    patch: &'a (dyn Fn(&mut Class) -> Result<Outcome, Error> + Sync),
+    matched: Mutex<Matched>,
 }
 
 /// What became of one entry.
@@ -49,7 +57,6 @@ struct Visit {
     is_changed: bool,
     /// Rarely is there any.
     news: Option<Box<(Vec<Failure>, Vec<RunWarning>)>>,
-    matches: usize,
 }
 
 impl<'a> Patcher<'a> {
@@ -70,6 +77,7 @@ impl<'a> Patcher<'a> {
             expected: Count::SOME,
             reframe: false,
             keep_going: false,
+            keep_shape: false,
             progress: &|| {},
         }
     }
@@ -102,14 +110,20 @@ impl<'a> Patcher<'a> {
         Self { keep_going, ..self }
     }
 
-    /// What to call after each entry of the input, from any thread.
+    /// Whether a class that the patch gives another [`Shape`] is a failure, as it is for classes that
+    /// a JVM has loaded already.
+    pub fn keep_shape(self, keep_shape: bool) -> Self {
+        Self { keep_shape, ..self }
+    }
+
+    /// What to call for each entry of the input, from any thread.
     pub fn progress(self, progress: &'a (dyn Fn() + Sync)) -> Self {
         Self { progress, ..self }
     }
 
     /// Calls `patch` on each class, and writes the result to `output`, which may be the input.
     ///
-    /// `patch` returns how many matches it had. If it returns `()`, a class that changed counts as one.
+    /// `patch` returns what it [`Matched`]. If it returns `()`, a class that changed counts as one.
     ///
     /// # Errors
     /// If a class cannot be read, patched or written, or the run has another number of matches than
@@ -120,27 +134,21 @@ impl<'a> Patcher<'a> {
         patch: impl Fn(&mut Class) -> Result<O, Error> + Sync,
     ) -> Result<Report, RunError> {
         let hierarchy = ClassPath::new().with_archive(Arc::clone(&self.input)).or(self.hierarchy);
+        let run = Run { hierarchy: &hierarchy, patch: &|class| patch(class).map(O::into), matched: Mutex::default() };
         let (staged, visits) = self.input.rewrite(output, |entry| {
-            let options = WriteOptions::new().hierarchy(&hierarchy).reframe(self.reframe);
-            let visit =
-                self.visit(entry, options.keep_failed_methods(self.keep_going), &|class| patch(class).map(O::into));
             (self.progress)();
-            visit
+            self.visit(entry, &run)
         })?;
-        let report = self.report(visits);
-        if !self.expected.admits(report.matches) {
-            return Err(RunError::Matches { expected: self.expected, report: Box::new(report) });
+        let matched = run.matched.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let report = Report { matches: matched.count(), ..self.report(visits) };
+        if let Err(error) = matched.expect(self.expected) {
+            return Err(RunError::Matches { error, report: Box::new(report) });
         }
         staged.commit()?;
         Ok(report)
     }
 
-    fn visit(
-        &self,
-        entry: Entry<'_>,
-        options: WriteOptions<'_>,
-        patch: &dyn Fn(&mut Class) -> Result<Outcome, Error>,
-    ) -> Result<(Option<Vec<u8>>, Visit), RunError> {
+    fn visit(&self, entry: Entry<'_>, run: &Run<'_>) -> Result<(Option<Vec<u8>>, Visit), RunError> {
         let mut visit = Visit::default();
         let Some(bytes) = entry.read_class(|name| self.selects(name))? else { return Ok((None, visit)) };
         let path = || entry.path().to_owned();
@@ -149,7 +157,7 @@ impl<'a> Patcher<'a> {
             Err(error) => return self.fail(visit, Failure { path: path(), error }, RunError::Unreadable),
         };
         visit.is_selected = true;
-        let (outcome, written) = match patch(&mut class).and_then(|outcome| Ok((outcome, class.write(options)?))) {
+        let (outcome, written) = match self.patch(&mut class, run, &mut visit) {
             Ok(done) => done,
             Err(error) => {
                 return self.fail(
@@ -163,7 +171,7 @@ impl<'a> Patcher<'a> {
             (_, visit) =
                 self.fail(visit, Failure { path: path(), error: error.in_class(class.name()) }, RunError::Failed)?;
         }
-        for warning in outcome.warnings.into_iter().chain(written.warnings) {
+        for warning in written.warnings {
             let (failed, warnings) = &mut **visit.news.get_or_insert_default();
             match warning.kind {
                 WarningKind::KeptMethod(error) => failed.push(Failure { path: path(), error }),
@@ -171,8 +179,23 @@ impl<'a> Patcher<'a> {
             }
         }
         visit.is_changed = written.bytes != bytes;
-        visit.matches = outcome.matches.unwrap_or(visit.is_changed.into());
+        let matched = outcome.matched.unwrap_or_else(|| Matched::new("the patch", visit.is_changed.into()));
+        *run.matched.lock().unwrap_or_else(PoisonError::into_inner) += matched;
         Ok((visit.is_changed.then_some(written.bytes), visit))
+    }
+
+    fn patch(&self, class: &mut Class, run: &Run<'_>, visit: &mut Visit) -> Result<(Outcome, Written), Error> {
+        let shape = Shape::of(class);
+        let outcome = (run.patch)(class)?;
+        if self.keep_shape {
+            shape.check(class)?;
+        }
+        let options = WriteOptions::new().hierarchy(run.hierarchy).reframe(self.reframe);
+        let written = class.write(options.keep_failed_methods(self.keep_going))?;
+        if shape.breaks_serialization(class, run.hierarchy)? {
+            visit.news.get_or_insert_default().1.push(RunWarning::SerialVersionChanged(class.name().clone()));
+        }
+        Ok((outcome, written))
     }
 
     fn selects(&self, name: &str) -> bool {
@@ -195,7 +218,6 @@ impl<'a> Patcher<'a> {
     fn report(&self, visits: Vec<Visit>) -> Report {
         let mut report = Report::default();
         for (entry, visit) in self.input.entries().zip(visits) {
-            report.matches += visit.matches;
             report.unchanged += usize::from(visit.is_selected && !visit.is_changed);
             report.changed.extend(visit.is_changed.then(|| entry.path().to_owned()));
             let (failed, warnings) = *visit.news.unwrap_or_default();

@@ -2,19 +2,18 @@
 
 use std::fmt;
 
+use regrind_codec::ClassName;
 use regrind_edit::{Error, Warning};
-use regrind_patch::Count;
+use regrind_patch::{Applied, Matched};
 
-/// What a patch did to one class. `()` and a number of matches convert into it.
+/// What a patch did to one class. `()`, [`Matched`] and [`Applied`] convert into it.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
     /// How many matches it had. With `None`, a class that changed counts as one.
-    pub matches: Option<usize>,
+    pub matched: Option<Matched>,
     /// Why it left some members as they were. That fails the run, unless it is to keep going.
     pub skipped: Vec<Error>,
-    /// What the report is to mention.
-    pub warnings: Vec<Warning>,
 }
 
 impl From<()> for Outcome {
@@ -23,9 +22,15 @@ impl From<()> for Outcome {
     }
 }
 
-impl From<usize> for Outcome {
-    fn from(matches: usize) -> Self {
-        Self { matches: Some(matches), ..Self::default() }
+impl From<Matched> for Outcome {
+    fn from(matched: Matched) -> Self {
+        Self { matched: Some(matched), skipped: Vec::new() }
+    }
+}
+
+impl From<Applied> for Outcome {
+    fn from(applied: Applied) -> Self {
+        Self { matched: Some(applied.matched), skipped: applied.skipped }
     }
 }
 
@@ -79,6 +84,8 @@ pub enum RunWarning {
     Archive(regrind_jar::Warning),
     /// A class is valid, but not all that it was.
     Class(Warning),
+    /// This serializable class declares no `serialVersionUID`, and the patch has changed its default one.
+    SerialVersionChanged(ClassName),
 }
 
 impl fmt::Display for RunWarning {
@@ -86,6 +93,12 @@ impl fmt::Display for RunWarning {
         match self {
             Self::Archive(warning) => warning.fmt(f),
             Self::Class(warning) => warning.fmt(f),
+            Self::SerialVersionChanged(class) => {
+                write!(
+                    f,
+                    "{class}: its default serialVersionUID has changed, so stored objects cannot be read: declare the old one"
+                )
+            }
         }
     }
 }
@@ -104,11 +117,11 @@ pub enum RunError {
     #[error("{0}")]
     Failed(Failure),
     /// The patch had another number of matches than expected.
-    #[error("the patch should match {expected}, but matches {} in {} classes{}", .report.matches, .report.changed.len() + .report.unchanged, hint(.report))]
+    #[error("{error}, among {} classes{}", .report.changed.len() + .report.unchanged, hint(.report))]
     #[non_exhaustive]
     Matches {
-        /// How many it should have had.
-        expected: Count,
+        /// What did not match as it should.
+        error: Error,
         /// What it would have done.
         report: Box<Report>,
     },
@@ -122,7 +135,7 @@ fn hint(report: &Report) -> String {
         ([], None) => ": check the names and descriptors in it".into(),
         (changed, _) => {
             let shown: Vec<_> = changed.iter().take(SHOWN).map(|path| path.escape_debug().to_string()).collect();
-            format!(": it changes {}{}", shown.join(", "), if changed.len() > SHOWN { " and more" } else { "" })
+            format!("; the patch changes {}{}", shown.join(", "), if changed.len() > SHOWN { " and more" } else { "" })
         }
     }
 }

@@ -1,0 +1,94 @@
+//! `regrind patch`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use regrind::patch::{Donor, Pattern, Recipe, StaticMethod};
+use regrind::{ClassPath, Hierarchy};
+
+use crate::console::{Stop, Verdict};
+use crate::edit::EditArgs;
+use crate::input::MethodFilter;
+
+/// Add hooks to the selected methods, redirect their calls, and replace their strings or their code
+///
+/// A HOOK is a static method that takes a String and returns nothing, written as in `probe/Probe.hit`.
+/// It is passed `owner.name(descriptor)`. Its own class is never patched, and must be on the class
+/// path when the patched code runs. Each change must match somewhere, or nothing is written.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  regrind patch app.jar -o traced.jar --on-entry probe.Probe.hit --on-exit probe.Probe.leave
+  regrind patch app.jar -o safe.jar --redirect java.lang.System.exit=app.Guard.refuse
+  regrind patch app.jar -o fixed.jar --class com.example.Parser --methods parse --replace Fix.class")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    edit: EditArgs,
+    #[command(flatten)]
+    changes: Changes,
+    #[command(flatten)]
+    methods: MethodFilter,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = true)]
+#[command(next_help_heading = "Changes, at least one")]
+struct Changes {
+    /// Call this first; in a constructor, after `this(...)` or `super(...)`
+    #[arg(long, value_name = "HOOK")]
+    on_entry: Option<StaticMethod>,
+    /// Call this on each return and each throw
+    #[arg(long, value_name = "HOOK")]
+    on_exit: Option<StaticMethod>,
+    /// Call the static method TO instead of the method, constructor or field FROM. It takes any receiver first
+    #[arg(long, value_name = "FROM=TO", value_parser = redirection)]
+    redirect: Vec<(Pattern, StaticMethod)>,
+    /// Replace a whole string literal
+    #[arg(long, num_args = 2, value_names = ["FROM", "TO"], allow_hyphen_values = true)]
+    replace_string: Vec<String>,
+    /// Take the code of the methods that this class file has too. If the input has a class of its name, only in that
+    #[arg(long, value_name = "DONOR")]
+    replace: Vec<PathBuf>,
+}
+
+fn redirection(text: &str) -> Result<(Pattern, StaticMethod), String> {
+    let (from, to) = text.split_once('=').ok_or("expected FROM=TO, as in `java.lang.System.exit=app.Guard.refuse`")?;
+    let to: StaticMethod = to.parse().map_err(|error: regrind::codec::SyntaxError| error.to_string())?;
+    // One descriptor cannot serve both the reads and the writes of a field.
+    let pattern = match to.descriptor().filter(|_| from.contains(':')).map(|descriptor| descriptor.return_type()) {
+        Some(Some(_)) => Pattern::field_read(from),
+        Some(None) => Pattern::field_write(from),
+        None => Pattern::member(from),
+    };
+    Ok((pattern, to))
+}
+
+pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
+    let input = args.edit.open()?;
+    let in_input = ClassPath::new().with_archive(Arc::clone(&input));
+    let known = (&in_input).or(args.edit.class_path.libraries());
+    // A call says whether its owner is an interface, and only the class itself can tell.
+    let resolved = |method: &StaticMethod| {
+        let info = known.lookup(method.owner())?;
+        regrind::Result::Ok(method.clone().on_interface(info.is_some_and(|info| info.is_interface)))
+    };
+
+    let build = || {
+        let Changes { on_entry, on_exit, redirect, replace_string, replace } = &args.changes;
+        let mut recipe = Recipe::new(args.methods.selector());
+        recipe = on_entry.iter().try_fold(recipe, |recipe, hook| recipe.on_entry(resolved(hook)?))?;
+        recipe = on_exit.iter().try_fold(recipe, |recipe, hook| recipe.on_exit(resolved(hook)?))?;
+        recipe = replace_string.as_chunks().0.iter().fold(recipe, |recipe, [from, to]| recipe.replace_string(from, to));
+        for (pattern, to) in redirect {
+            recipe = recipe.redirect(pattern.clone(), resolved(to)?);
+        }
+        for path in replace {
+            let donor = std::fs::read(path).map_err(regrind::Error::other).and_then(Donor::parse);
+            let donor = donor.map_err(|error| regrind::Error::other(format!("{}: {error}", path.display())))?;
+            let namesake = in_input.lookup(donor.class().name())?.map(|_| donor.class().name().clone());
+            recipe = recipe.replace(donor, namesake.filter(|_| args.edit.filter.classes.is_empty()));
+        }
+        regrind::Result::Ok(recipe)
+    };
+    let recipe = build().map_err(Stop::bad_input)?;
+    args.edit.run(input, |patcher| patcher, |class| recipe.apply(class).map(Into::into))
+}

@@ -1,0 +1,225 @@
+//! Code that runs on the way into a method, on the ways out, and around what it does.
+
+use foldhash::HashMap;
+use regrind_codec::flags::MethodFlags;
+use regrind_codec::{Opcode, Type};
+use regrind_edit::{CodeEditor, Flow, Insn, InsnId, Insns, Label, Local, Result, TryCatch};
+
+use crate::{Find, Generate, Matched, Pattern};
+
+/// Adds code to a body, and leaves what the body does alone.
+///
+/// Advice can use `this`, the [parameters](CodeEditor::parameters) and [locals](CodeEditor::new_local)
+/// of its own. On the way out, it sees `this` and the arguments as they were passed, even if the
+/// method has overwritten them, and it is outside all the method's own try ranges. Later advice goes
+/// around earlier advice.
+///
+/// A constructor is entered once it has called `this(...)` or `super(...)`. No handler can span that
+/// call, so this way each entry has its exit.
+///
+/// ```
+/// # use regrind_codec::{Type, flags::MethodFlags};
+/// # use regrind_edit::{Insns, Method};
+/// use regrind_patch::Advise;
+///
+/// # let mut method = Method::parse(MethodFlags::STATIC, "run()V")?.with_code(Insns::new().return_())?;
+/// # let mut code = method.code_mut()?.unwrap();
+/// let start = code.new_local(Type::LONG);
+/// code.around(
+///     Insns::new().invokestatic("java/lang/System.nanoTime()J").store(start),
+///     Insns::new().load(start).invokestatic("app/Timer.log(J)V"),
+/// )?;
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
+pub trait Advise {
+    /// Runs `advice` first. It may return, and so skip the method.
+    fn on_entry(&mut self, advice: impl Into<Insns>) -> Result<()>;
+
+    /// Runs `advice` when the method returns. It finds the result on the stack, if there is one, and
+    /// what it leaves there is returned.
+    fn on_return(&mut self, advice: impl Into<Insns>) -> Result<()>;
+
+    /// Runs `advice` when an exception leaves the method. It finds the exception on the stack, and what
+    /// it leaves there is thrown. It may return instead.
+    fn on_throw(&mut self, advice: impl Into<Insns>) -> Result<()>;
+
+    /// Makes the method `before; try { ... } finally { after }`.
+    fn around(&mut self, before: impl Into<Insns>, after: impl Into<Insns>) -> Result<()>;
+
+    /// Runs `advice` before each match, with the match's operands on the stack.
+    fn before(&mut self, pattern: &Pattern, advice: impl Into<Insns>) -> Result<Matched>;
+
+    /// Runs `advice` after each match, with the match's result on the stack. For a `new`, that is after
+    /// its constructor.
+    fn after(&mut self, pattern: &Pattern, advice: impl Into<Insns>) -> Result<Matched>;
+}
+
+#[derive(Default)]
+struct Advice {
+    entry: Insns,
+    on_return: Option<Insns>,
+    on_throw: Option<Insns>,
+    finally: Option<Insns>,
+}
+
+impl Advise for CodeEditor<'_> {
+    fn on_entry(&mut self, advice: impl Into<Insns>) -> Result<()> {
+        match *self.method_name() == "<init>" {
+            true => enter(self, &self.flow()?, advice.into()),
+            false => self.insert_at_start(advice).map(drop),
+        }
+    }
+
+    fn on_return(&mut self, advice: impl Into<Insns>) -> Result<()> {
+        weave(self, Advice { on_return: Some(advice.into()), ..Advice::default() })
+    }
+
+    fn on_throw(&mut self, advice: impl Into<Insns>) -> Result<()> {
+        weave(self, Advice { on_throw: Some(advice.into()), ..Advice::default() })
+    }
+
+    fn around(&mut self, before: impl Into<Insns>, after: impl Into<Insns>) -> Result<()> {
+        weave(self, Advice { entry: before.into(), finally: Some(after.into()), ..Advice::default() })
+    }
+
+    fn before(&mut self, pattern: &Pattern, advice: impl Into<Insns>) -> Result<Matched> {
+        let (sites, advice) = (self.find(pattern).all()?, advice.into());
+        sites.iter().try_for_each(|site| self.insert_before(site, &advice).map(drop))?;
+        Ok(Matched::new(pattern, sites.len()))
+    }
+
+    fn after(&mut self, pattern: &Pattern, advice: impl Into<Insns>) -> Result<Matched> {
+        let (sites, advice) = (self.find(pattern).all()?, advice.into());
+        let ends =
+            sites.iter().map(|site| Ok((site.last(), self.insn(site.last())?.opcode()))).collect::<Result<Vec<_>>>()?;
+        let has_new = ends.iter().any(|&(_, opcode)| opcode == Opcode::New);
+        let calls = if has_new { constructor_calls(self, &self.flow()?) } else { HashMap::default() };
+        for (last, opcode) in ends {
+            let ends = if opcode == Opcode::New { calls.get(&last).cloned().unwrap_or_default() } else { vec![last] };
+            ends.into_iter().try_for_each(|end| self.insert_after(end, &advice).map(drop))?;
+        }
+        Ok(Matched::new(pattern, sites.len()))
+    }
+}
+
+/// For each `new`, the calls that initialize its object.
+pub(crate) fn constructor_calls(code: &CodeEditor<'_>, flow: &Flow) -> HashMap<InsnId, Vec<InsnId>> {
+    let mut calls = HashMap::<_, Vec<_>>::default();
+    for (call, _) in code.opcodes() {
+        if let Some(new) = flow.creation_of(call) {
+            calls.entry(new).or_default().push(call);
+        }
+    }
+    calls
+}
+
+fn enter(code: &mut CodeEditor<'_>, flow: &Flow, advice: Insns) -> Result<()> {
+    if code.opcodes().first().is_none_or(|&(first, _)| flow.is_this_initialized(first)) {
+        return code.insert_at_start(advice).map(drop);
+    }
+    flow.constructor_calls().iter().try_for_each(|&call| code.insert_after(call, &advice).map(drop))
+}
+
+/// Each return becomes a jump to one exit behind all the method's code, and a handler follows that.
+fn weave(code: &mut CodeEditor<'_>, mut advice: Advice) -> Result<()> {
+    let exits = [&advice.on_return, &advice.on_throw, &advice.finally];
+    exits.into_iter().flatten().try_for_each(|snippet| code.check_insertion(snippet))?;
+    let (flow, insns) = (code.flow()?, code.opcodes());
+    let copies = copy_arguments(code, [&mut advice.on_return, &mut advice.on_throw, &mut advice.finally]);
+    let Advice { entry, on_return, on_throw, finally } = advice;
+    let mut ranges = Vec::new();
+    if on_throw.is_some() || finally.is_some() {
+        let runs = insns
+            .chunk_by(|(first, _), (second, _)| flow.is_this_initialized(*first) == flow.is_this_initialized(*second));
+        for run in runs.filter(|run| flow.is_this_initialized(run[0].0)) {
+            ranges.push((run[0].0, run[run.len() - 1].0));
+        }
+    }
+    // The entry code goes in first, so that the labels directly before the ranges are behind it.
+    enter(code, &flow, entry)?;
+    code.insert_at_start(copies)?;
+    let ranges = ranges.into_iter().map(|(first, last)| Ok((code.label_before(first)?, code.label_after(last)?)));
+    let ranges = ranges.collect::<Result<Vec<_>>>()?;
+
+    let returns = insns.iter().filter(|(id, opcode)| opcode.is_return() && flow.is_reachable(*id)).map(|(id, _)| *id);
+    if on_return.is_some() || finally.is_some() {
+        route_returns(code, &flow, &Vec::from_iter(returns), on_return.unwrap_or_default(), finally.as_ref())?;
+    }
+    catch_all(code, &ranges, on_throw.unwrap_or_default(), finally.as_ref())
+}
+
+fn route_returns(
+    code: &mut CodeEditor<'_>,
+    flow: &Flow,
+    returns: &[InsnId],
+    advice: Insns,
+    finally: Option<&Insns>,
+) -> Result<()> {
+    if returns.is_empty() {
+        return Ok(());
+    }
+    // In a local with a declared type, the results of all paths meet without a hierarchy.
+    let result_type = code.method_descriptor().return_type();
+    let (result, exit) = (result_type.clone().map(|descriptor| code.new_local(descriptor)), code.new_label());
+    for &insn in returns {
+        let keep = result.into_iter().fold(Insns::new(), Insns::store);
+        let clear = flow.left_by_return(insn).iter().rev().fold(keep, |snippet, &kind| snippet.discard(kind));
+        code.replace(insn, clear.goto(exit))?;
+    }
+    let leave = Insns::new().return_value(result_type.as_ref());
+    code.append(Insns::new().label(exit).then(way_out(result, false, advice, finally, leave))).map(drop)
+}
+
+fn catch_all(
+    code: &mut CodeEditor<'_>,
+    ranges: &[(Label, Label)],
+    advice: Insns,
+    finally: Option<&Insns>,
+) -> Result<()> {
+    if ranges.is_empty() {
+        return Ok(());
+    }
+    let (handler, thrown) =
+        (code.new_label(), finally.map(|_| Type::of_class(regrind_codec::ClassName::THROWABLE)).transpose()?);
+    let thrown = thrown.map(|descriptor| code.new_local(descriptor));
+    code.append(Insns::new().label(handler).then(way_out(thrown, true, advice, finally, Insns::new().athrow())))?;
+    code.try_catches_mut()?.extend(ranges.iter().map(|&(start, end)| TryCatch::new(start, end, handler, None)));
+    Ok(())
+}
+
+/// `advice` with a value on the stack, or `finally` with that value put away in `local`; then `leave`.
+fn way_out(local: Option<Local>, is_on_stack: bool, advice: Insns, finally: Option<&Insns>, leave: Insns) -> Insns {
+    let (store, load) =
+        (local.into_iter().fold(Insns::new(), Insns::store), local.into_iter().fold(Insns::new(), Insns::load));
+    let parts = match (finally.cloned(), is_on_stack) {
+        (Some(finally), true) => vec![store, finally, load, leave],
+        (Some(finally), false) => vec![finally, load, leave],
+        (None, true) => vec![advice, leave],
+        (None, false) => vec![load, advice, leave],
+    };
+    parts.into_iter().fold(Insns::new(), Generate::then_if_reached)
+}
+
+/// Points `snippets` at copies of the arguments that they use, and returns the code that makes those.
+fn copy_arguments(code: &mut CodeEditor<'_>, snippets: [&mut Option<Insns>; 3]) -> Insns {
+    let this = (!code.method_flags().contains(MethodFlags::STATIC)).then_some(Type::OBJECT);
+    let types = this.into_iter().chain(code.method_descriptor().parameters());
+    let arguments: Vec<_> = code.this().into_iter().chain(code.parameters()).zip(types).collect();
+    let (mut copies, mut copying) = (HashMap::<_, Local>::default(), Insns::new());
+    for insn in snippets.into_iter().flatten().flat_map(Insns::insns_mut) {
+        let Some((argument, descriptor)) = arguments.iter().find(|(argument, _)| insn.local() == Some(argument.slot))
+        else {
+            continue;
+        };
+        let copy = *copies.entry(argument.slot).or_insert_with(|| {
+            let copy = code.new_local(descriptor.clone());
+            copying = std::mem::take(&mut copying).load(*argument).store(copy);
+            copy
+        });
+        *insn = match *insn {
+            Insn::Iinc(_, amount) => Insn::Iinc(copy.slot, amount),
+            _ => Insn::with_local(insn.opcode(), copy.slot).unwrap_or_else(|| insn.clone()),
+        };
+    }
+    copying
+}

@@ -1,0 +1,100 @@
+//! Why a patch cannot be applied.
+
+use regrind_codec::{ClassName, JavaStr, MethodDescriptor};
+use regrind_edit::Error;
+use regrind_pool::{Constant, MethodRef};
+
+use crate::Count;
+
+/// The cause of an [`Error`] from this crate, which [`Error::downcast_ref`] gives back.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PatchError {
+    /// Something matches more or less often than expected.
+    #[error("{what} should match {expected}, but matches {found}{}", listed(*.found, .candidates))]
+    #[non_exhaustive]
+    Matches {
+        /// What was looked for.
+        what: String,
+        /// How often it should match.
+        expected: Count,
+        /// How often it does.
+        found: usize,
+        /// The matches or, if there are none, what came closest.
+        candidates: Vec<String>,
+    },
+    /// A static method cannot stand in for what was to be redirected to it.
+    #[error("{target} does not fit here: it needs the descriptor {needed}, or `Object` for a parameter's class")]
+    #[non_exhaustive]
+    DescriptorMismatch {
+        /// The static method.
+        target: MethodRef,
+        /// The descriptor that fits exactly.
+        needed: MethodDescriptor,
+    },
+    /// A constant was to replace one of another type.
+    #[error("{to} cannot replace {from}: their types differ")]
+    #[non_exhaustive]
+    ConstantMismatch {
+        /// The old constant.
+        from: Constant,
+        /// The new one.
+        to: Constant,
+    },
+    /// The class has a member already that one was to be added as, or has it in another form.
+    #[error("{member} clashes with the target's: {advice}")]
+    #[non_exhaustive]
+    Clash {
+        /// Its name and descriptor.
+        member: JavaStr,
+        /// What to do.
+        advice: &'static str,
+    },
+    /// A donor's method needs something of the donor's that cannot go with it.
+    #[error("the donor's code needs {what}, which is left behind: {advice}")]
+    #[non_exhaustive]
+    LeftBehind {
+        /// A class or a member.
+        what: String,
+        /// What to do.
+        advice: &'static str,
+    },
+    /// Code would assign a final field outside its class's initializers (JVMS 6.5, `putfield`).
+    #[error("{field} is final in {class}, so only an initializer may assign it: clear its FINAL flag first")]
+    #[non_exhaustive]
+    FinalField {
+        /// The field's class.
+        class: ClassName,
+        /// Its name and descriptor.
+        field: JavaStr,
+    },
+    /// A class that was to keep its [`Shape`](crate::Shape) has not.
+    #[error("the class must keep its shape, but {0}: edit only the bodies of its methods")]
+    ShapeChanged(String),
+    /// A verb does not apply to what it was given, for this reason.
+    #[error("{0}")]
+    Unsupported(&'static str),
+}
+
+fn listed(found: usize, candidates: &[String]) -> String {
+    const SHOWN: usize = 10;
+    let lead = if found == 0 { "; the closest:" } else { ":" };
+    let more = if candidates.len() > SHOWN { "\n  and more" } else { "" };
+    let lines: String = candidates.iter().take(SHOWN).map(|candidate| format!("\n  {candidate}")).collect();
+    if candidates.is_empty() { String::new() } else { format!("{lead}{lines}{more}") }
+}
+
+/// `candidates`, those that are most like `wanted` first.
+pub(crate) fn closest_first(wanted: &str, mut candidates: Vec<String>) -> Vec<String> {
+    let wanted = wanted.replace('.', "/");
+    candidates.sort_by_cached_key(|text| {
+        std::cmp::Reverse(strsim::sorensen_dice(&wanted, &text.replace('.', "/")).to_bits())
+    });
+    candidates
+}
+
+impl From<PatchError> for Error {
+    fn from(cause: PatchError) -> Self {
+        Self::other(cause)
+    }
+}

@@ -1,0 +1,297 @@
+//! Code by what it does, with the instructions picked by type.
+
+use regrind_codec::instruction::ArrayType;
+use regrind_codec::{ClassName, Kind, MethodDescriptor, SyntaxError, Type};
+use regrind_edit::{CodeEditor, Insn, Insns};
+use regrind_pool::MethodRef;
+
+use crate::{Condition, blocks};
+
+/// Adds typed operations and structured control flow to a snippet.
+///
+/// The labels that a block binds are its own, so one snippet can serve as several blocks. A block can
+/// jump to a label outside it, but nothing can jump in.
+///
+/// ```
+/// use regrind_codec::Type;
+/// use regrind_edit::Insns;
+/// use regrind_patch::{Condition, Generate};
+///
+/// // return x < 0 ? -x : x
+/// let abs = Insns::new()
+///     .iload(0)
+///     .if_else(Condition::Negative, Insns::new().iload(0).ineg(), Insns::new().iload(0))
+///     .return_value(Some(&Type::INT));
+/// ```
+pub trait Generate: Sized {
+    /// Returns a value of this type, or nothing for `None`.
+    #[must_use]
+    fn return_value(self, descriptor: Option<&Type>) -> Self;
+
+    /// Pushes 0, `false` or `null`.
+    #[must_use]
+    fn push_default(self, kind: Kind) -> Self;
+
+    /// Pushes a copy of the value on top.
+    #[must_use]
+    fn duplicate(self, kind: Kind) -> Self;
+
+    /// Drops the value on top.
+    #[must_use]
+    fn discard(self, kind: Kind) -> Self;
+
+    /// Converts the value on top as a cast in Java does: between numbers, between classes, and by
+    /// boxing or unboxing. A number becomes `true` if it is not 0.
+    #[must_use]
+    fn convert(self, from: &Type, to: &Type) -> Self;
+
+    /// Boxes the value on top, if its type is primitive.
+    #[must_use]
+    fn boxed(self, descriptor: &Type) -> Self;
+
+    /// Turns the `Object` on top into a value of this type: unboxed, or cast.
+    #[must_use]
+    fn unboxed(self, descriptor: &Type) -> Self;
+
+    /// Pushes the arguments of the method that `code` edits, without `this`.
+    #[must_use]
+    fn arguments(self, code: &CodeEditor<'_>) -> Self;
+
+    /// Pushes those arguments as one `Object[]`, boxed.
+    #[must_use]
+    fn argument_array(self, code: &CodeEditor<'_>) -> Self;
+
+    /// Pushes a new array for the length on top.
+    #[must_use]
+    fn new_array(self, element: &Type) -> Self;
+
+    /// Pushes a new object, made by `constructor` of what `arguments` pushes.
+    #[must_use]
+    fn construct(
+        self,
+        constructor: impl TryInto<MethodRef, Error: Into<SyntaxError>>,
+        arguments: impl Into<Insns>,
+    ) -> Self;
+
+    /// Throws a new exception of a class that can be constructed from its message.
+    #[must_use]
+    fn throw_new(self, class: impl Into<ClassName>, message: &str) -> Self;
+
+    /// Prints the value on top, and a line break, to `System.out`.
+    #[must_use]
+    fn println(self, descriptor: &Type) -> Self;
+
+    /// Adds `more`, unless execution cannot get here.
+    #[must_use]
+    fn then_if_reached(self, more: impl Into<Insns>) -> Self;
+
+    /// Runs `then` if `condition` holds for the top of the stack.
+    #[must_use]
+    fn if_then(self, condition: Condition, then: impl Into<Insns>) -> Self;
+
+    /// Runs `then` if `condition` holds for the top of the stack, and else `otherwise`.
+    #[must_use]
+    fn if_else(self, condition: Condition, then: impl Into<Insns>, otherwise: impl Into<Insns>) -> Self;
+
+    /// Runs `body` for as long as `condition` holds for what `test` pushes.
+    #[must_use]
+    fn while_loop(self, test: impl Into<Insns>, condition: Condition, body: impl Into<Insns>) -> Self;
+
+    /// Runs the case for the `int` on top, or else `default`. No case falls through to the next.
+    #[must_use]
+    fn switch(self, cases: impl IntoIterator<Item = (i32, Insns)>, default: impl Into<Insns>) -> Self;
+
+    /// Runs `body` and, if that throws a `catch_type`, `on_caught` with only the exception on the stack.
+    #[must_use]
+    fn try_block(self, body: impl Into<Insns>, catch_type: impl Into<ClassName>, on_caught: impl Into<Insns>) -> Self;
+}
+
+/// The class that boxes a primitive type.
+fn box_of(primitive: &Type) -> Option<ClassName> {
+    let simple_name = match ArrayType::of(primitive)? {
+        ArrayType::Int => "Integer".into(),
+        ArrayType::Char => "Character".into(),
+        other => format!("{other:?}"),
+    };
+    Some(format!("java/lang/{simple_name}").into())
+}
+
+fn convert_number(code: Insns, from: &Type, to: &Type) -> Insns {
+    use Kind::{Double, Float, Int, Long};
+    if *to == Type::BOOLEAN {
+        let compare = [(Long, Insn::Lcmp), (Float, Insn::Fcmpl), (Double, Insn::Dcmpl)]
+            .into_iter()
+            .find(|(kind, _)| *kind == from.kind());
+        let as_int = compare.into_iter().fold(code, |code, (kind, compare)| code.push_default(kind).insn(compare));
+        return as_int.if_else(Condition::True, Insn::Iconst1, Insn::Iconst0);
+    }
+    let code = match (from.kind(), to.kind()) {
+        (Int, Long) => code.i2l(),
+        (Int, Float) => code.i2f(),
+        (Int, Double) => code.i2d(),
+        (Long, Int) => code.l2i(),
+        (Long, Float) => code.l2f(),
+        (Long, Double) => code.l2d(),
+        (Float, Int) => code.f2i(),
+        (Float, Long) => code.f2l(),
+        (Float, Double) => code.f2d(),
+        (Double, Int) => code.d2i(),
+        (Double, Long) => code.d2l(),
+        (Double, Float) => code.d2f(),
+        _ => code,
+    };
+    match ArrayType::of(to) {
+        Some(ArrayType::Byte) => code.i2b(),
+        Some(ArrayType::Char) => code.i2c(),
+        Some(ArrayType::Short) => code.i2s(),
+        _ => code,
+    }
+}
+
+impl Generate for Insns {
+    fn return_value(self, descriptor: Option<&Type>) -> Self {
+        match descriptor.map(Type::kind) {
+            None => self.return_(),
+            Some(Kind::Int) => self.ireturn(),
+            Some(Kind::Long) => self.lreturn(),
+            Some(Kind::Float) => self.freturn(),
+            Some(Kind::Double) => self.dreturn(),
+            Some(Kind::Reference) => self.areturn(),
+        }
+    }
+
+    fn push_default(self, kind: Kind) -> Self {
+        match kind {
+            Kind::Int => self.iconst_0(),
+            Kind::Long => self.lconst_0(),
+            Kind::Float => self.fconst_0(),
+            Kind::Double => self.dconst_0(),
+            Kind::Reference => self.aconst_null(),
+        }
+    }
+
+    fn duplicate(self, kind: Kind) -> Self {
+        if kind.slots() == 2 { self.dup2() } else { self.dup() }
+    }
+
+    fn discard(self, kind: Kind) -> Self {
+        if kind.slots() == 2 { self.pop2() } else { self.pop() }
+    }
+
+    fn convert(self, from: &Type, to: &Type) -> Self {
+        let primitives =
+            [Type::BOOLEAN, Type::BYTE, Type::CHAR, Type::SHORT, Type::INT, Type::LONG, Type::FLOAT, Type::DOUBLE];
+        let inside = |class: &ClassName| primitives.iter().find(|primitive| box_of(primitive).as_ref() == Some(class));
+        match (from.class_name(), to.class_name()) {
+            _ if from == to => self,
+            (None, None) => convert_number(self, from, to),
+            (None, Some(class)) => match inside(&class) {
+                Some(primitive) => self.convert(from, primitive).boxed(primitive),
+                None => self.boxed(from).unboxed(to),
+            },
+            (Some(class), None) => match inside(&class) {
+                Some(primitive) => self.unboxed(primitive).convert(primitive, to),
+                None => self.unboxed(to),
+            },
+            (Some(_), Some(_)) => self.unboxed(to),
+        }
+    }
+
+    fn boxed(self, descriptor: &Type) -> Self {
+        let Some(class) = box_of(descriptor) else { return self };
+        self.then_with(Type::of_class(&class), |code, boxed| {
+            code.invokestatic(MethodRef::new(
+                class,
+                "valueOf",
+                MethodDescriptor::new([descriptor.clone()], Some(boxed)),
+            ))
+        })
+    }
+
+    fn unboxed(self, descriptor: &Type) -> Self {
+        match (box_of(descriptor), descriptor.class_name()) {
+            (Some(class), _) => {
+                let (name, returns) =
+                    (descriptor.to_java() + "Value", MethodDescriptor::new([], Some(descriptor.clone())));
+                self.checkcast(&class).invokevirtual(MethodRef::new(class, name, returns))
+            }
+            (None, class) => class.filter(|class| *class != ClassName::OBJECT).into_iter().fold(self, Self::checkcast),
+        }
+    }
+
+    fn arguments(self, code: &CodeEditor<'_>) -> Self {
+        code.parameters().into_iter().fold(self, Self::load)
+    }
+
+    fn argument_array(self, code: &CodeEditor<'_>) -> Self {
+        let arguments: Vec<_> =
+            code.parameters().into_iter().zip(code.method_descriptor().parameters()).zip(0_i32..).collect();
+        let array = self.push(arguments.last().map_or(0, |(_, position)| position + 1)).anewarray(ClassName::OBJECT);
+        arguments.into_iter().fold(array, |code, ((local, descriptor), position)| {
+            code.dup().push(position).load(local).boxed(&descriptor).aastore()
+        })
+    }
+
+    fn new_array(self, element: &Type) -> Self {
+        match ArrayType::of(element) {
+            Some(primitive) => self.newarray(primitive),
+            None => element.class_name().into_iter().fold(self, Self::anewarray),
+        }
+    }
+
+    fn construct(
+        self,
+        constructor: impl TryInto<MethodRef, Error: Into<SyntaxError>>,
+        arguments: impl Into<Insns>,
+    ) -> Self {
+        self.then_with(constructor.try_into(), |code, constructor: MethodRef| {
+            code.new_object(constructor.owner()).dup().then(arguments).invokespecial(constructor)
+        })
+    }
+
+    fn throw_new(self, class: impl Into<ClassName>, message: &str) -> Self {
+        self.construct(
+            MethodRef::new(class, "<init>", MethodDescriptor::new([Type::STRING], None)),
+            Insn::push(message),
+        )
+        .athrow()
+    }
+
+    fn println(self, descriptor: &Type) -> Self {
+        let printed = match ArrayType::of(descriptor) {
+            None => Type::OBJECT,
+            Some(ArrayType::Byte | ArrayType::Short) => Type::INT,
+            Some(_) => descriptor.clone(),
+        };
+        let out = self.getstatic("java/lang/System.out:Ljava/io/PrintStream;");
+        let in_order = if descriptor.kind().slots() == 2 { out.dup_x2().pop() } else { out.swap() };
+        in_order.invokevirtual(MethodRef::new("java/io/PrintStream", "println", MethodDescriptor::new([printed], None)))
+    }
+
+    fn then_if_reached(self, more: impl Into<Insns>) -> Self {
+        if self.falls_through() { self.then(more) } else { self }
+    }
+
+    fn if_then(self, condition: Condition, then: impl Into<Insns>) -> Self {
+        self.if_else(condition, then, Self::new())
+    }
+
+    fn if_else(self, condition: Condition, then: impl Into<Insns>, otherwise: impl Into<Insns>) -> Self {
+        self.then(blocks::if_else(condition, then.into().fresh(), otherwise.into().fresh()))
+    }
+
+    fn while_loop(self, test: impl Into<Insns>, condition: Condition, body: impl Into<Insns>) -> Self {
+        self.then(blocks::while_loop(test.into().fresh(), condition, body.into().fresh()))
+    }
+
+    fn switch(self, cases: impl IntoIterator<Item = (i32, Insns)>, default: impl Into<Insns>) -> Self {
+        self.then(blocks::switch(
+            cases.into_iter().map(|(key, body)| (key, body.fresh())).collect(),
+            default.into().fresh(),
+        ))
+    }
+
+    fn try_block(self, body: impl Into<Insns>, catch_type: impl Into<ClassName>, on_caught: impl Into<Insns>) -> Self {
+        self.then(blocks::try_catch(body.into().fresh(), Some(catch_type.into()), on_caught.into().fresh()))
+    }
+}

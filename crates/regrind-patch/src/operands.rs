@@ -1,0 +1,103 @@
+//! The constants inside an instruction, down through bootstrap arguments.
+
+use regrind_codec::JavaStr;
+use regrind_edit::{Code, Insn, Result};
+use regrind_pool::{Bootstrap, CallSite, Constant, DynamicConstant, MethodHandle};
+
+/// The string literals of `code`, each once, in order. The pieces of text in a concatenation count.
+///
+/// # Errors
+/// If an instruction is malformed.
+pub fn string_literals(code: &Code) -> Result<Vec<JavaStr>> {
+    let mut literals = Vec::new();
+    for (_, insn) in code.insns()? {
+        match &insn {
+            Insn::Ldc(Constant::String(text)) => literals.push(text.clone()),
+            Insn::Invokedynamic(site) => {
+                for (position, argument) in site.bootstrap().arguments().iter().enumerate() {
+                    let Constant::String(text) = argument else { continue };
+                    let is_recipe = position == 0 && is_linked_by(site, "invoke/StringConcatFactory");
+                    let pieces = text.as_bytes().split(|byte| is_recipe && RECIPE_MARKS.contains(byte));
+                    literals.extend(pieces.filter(|piece| !piece.is_empty()).map(|piece| text.slice_ref(piece)));
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut seen = foldhash::HashSet::default();
+    literals.retain(|text| seen.insert(text.clone()));
+    Ok(literals)
+}
+
+/// In the recipe of a concatenation, these stand for an argument and for the next constant.
+pub(crate) const RECIPE_MARKS: [u8; 2] = [1, 2];
+
+/// Whether `is_wanted` holds for what `insn` loads, or for a bootstrap argument in it.
+pub(crate) fn any_constant(insn: &Insn, is_wanted: &dyn Fn(&Constant) -> bool) -> bool {
+    fn within(constant: &Constant, is_wanted: &dyn Fn(&Constant) -> bool) -> bool {
+        is_wanted(constant)
+            || matches!(constant, Constant::Dynamic(nested) if nested.bootstrap().arguments().iter().any(|argument| within(argument, is_wanted)))
+    }
+    match insn {
+        Insn::Invokedynamic(site) => site.bootstrap().arguments().iter().any(|argument| within(argument, is_wanted)),
+        _ => insn.constant().is_some_and(|constant| within(&constant, is_wanted)),
+    }
+}
+
+/// Gives a constant another value, or `None` to leave it.
+pub(crate) type MapConstant<'a> = &'a mut dyn FnMut(&Constant) -> Result<Option<Constant>>;
+
+/// `insn`, with `map` applied to what an `ldc` loads, to bootstrap methods and to their arguments.
+pub(crate) fn map_constants(insn: &Insn, map: MapConstant<'_>) -> Result<Insn> {
+    Ok(match insn {
+        Insn::Ldc(constant) => Insn::Ldc(map_constant(constant, map)?),
+        Insn::Invokedynamic(site) => Insn::Invokedynamic(CallSite::new(
+            site.name(),
+            site.descriptor().clone(),
+            map_bootstrap(site.bootstrap(), map)?,
+        )),
+        _ => insn.clone(),
+    })
+}
+
+fn map_constant(constant: &Constant, map: MapConstant<'_>) -> Result<Constant> {
+    Ok(match map(constant)?.unwrap_or_else(|| constant.clone()) {
+        Constant::Dynamic(value) => {
+            DynamicConstant::new(value.name(), value.descriptor().clone(), map_bootstrap(value.bootstrap(), map)?)
+                .into()
+        }
+        other => other,
+    })
+}
+
+fn map_bootstrap(bootstrap: &Bootstrap, map: MapConstant<'_>) -> Result<Bootstrap> {
+    let method = match map(&bootstrap.method().clone().into())? {
+        Some(Constant::MethodHandle(method)) => method,
+        _ => bootstrap.method().clone(),
+    };
+    let arguments = bootstrap.arguments().iter().map(|argument| map_constant(argument, map));
+    Ok(Bootstrap::new(method, arguments.collect::<Result<Vec<_>>>()?)?)
+}
+
+/// `insn`, with `map` applied to each method handle in it.
+pub(crate) fn map_handles(
+    insn: &Insn,
+    mut map: impl FnMut(&MethodHandle) -> Result<Option<MethodHandle>>,
+) -> Result<Insn> {
+    map_constants(insn, &mut |constant| match constant {
+        Constant::MethodHandle(handle) => Ok(map(handle)?.map(Constant::from)),
+        _ => Ok(None),
+    })
+}
+
+/// Whether `site` is linked by a method of the class `java/lang/{factory}`.
+pub(crate) fn is_linked_by(site: &CallSite, factory: &str) -> bool {
+    site.bootstrap().method().member.owner().as_bytes().strip_prefix(b"java/lang/") == Some(factory.as_bytes())
+}
+
+/// Whether `insn` makes a lambda that can be serialized, whose class then looks it up by its method.
+pub(crate) fn is_serializable_lambda(insn: &Insn) -> bool {
+    const SERIALIZABLE: i32 = 1;
+    matches!(insn, Insn::Invokedynamic(site) if is_linked_by(site, "invoke/LambdaMetafactory")
+        && matches!(site.bootstrap().arguments().get(3), Some(Constant::Int(flags)) if flags & SERIALIZABLE != 0))
+}

@@ -1,0 +1,177 @@
+//! The verbs that change what members a class has, and who may use them.
+
+use regrind_codec::flags::MethodFlags;
+use regrind_codec::{ClassName, JavaStr, MethodDescriptor, Type};
+use regrind_edit::attribute::{LocalVariableTable, MethodParameters};
+use regrind_edit::{Class, Code, CodeEditor, Error, Insns, Method, Result};
+use regrind_pool::MethodRef;
+
+use crate::{Access, Generate, Matched, PatchError, access};
+
+/// Replaces, wraps, adds and opens up the members of a [`Class`], which are named as for
+/// [`Class::method`]. Most of these change the class's [`Shape`](crate::Shape).
+pub trait Restructure {
+    /// Gives a method `body` for all its code, even one that was abstract or native.
+    fn replace_body(&mut self, method: &str, body: impl Into<Insns>) -> Result<()>;
+
+    /// Moves a method's code to a new private method named `original`, and gives the method a body that
+    /// calls that and returns the result. The editor that is returned is for this new body: advise it, or
+    /// change the call. Annotations and callers stay with the method.
+    fn wrap(&mut self, method: &str, original: &str) -> Result<CodeEditor<'_>>;
+
+    /// Adds `public static void main(String[])` with no code yet.
+    fn add_main(&mut self) -> CodeEditor<'_>;
+
+    /// Adds a public constructor that only calls the superclass's, both without parameters.
+    fn add_default_constructor(&mut self) -> Result<()>;
+
+    /// Gives a field at least this access.
+    fn widen_field(&mut self, field: &str, access: Access) -> Result<()>;
+
+    /// Gives a method at least this access. If it was private, the class's own calls still reach this
+    /// very method, even where a subclass has one like it.
+    fn widen_method(&mut self, method: &str, access: Access) -> Result<()>;
+
+    /// Makes a method at least protected, and not final. If it was private, the class's own calls now go
+    /// to an override.
+    fn make_overridable(&mut self, method: &str) -> Result<()>;
+
+    /// Gives the class `name` at least this access, if this is that class, and keeps `InnerClasses` in
+    /// step. Other classes mention a nested class too, so call it on all of a jar.
+    fn widen_class(&mut self, name: impl Into<ClassName>, access: Access) -> Result<Matched>;
+
+    /// Marks the class as having had the patch `id`, and tells whether that is news. The mark is an empty
+    /// attribute, which JVMs ignore and which changes no shape.
+    fn mark_patched(&mut self, id: &str) -> bool;
+
+    /// Whether the class has the mark of the patch `id`.
+    fn is_patched(&self, id: &str) -> bool;
+}
+
+const BODILESS: MethodFlags = MethodFlags::from_bits(MethodFlags::ABSTRACT.bits() | MethodFlags::NATIVE.bits());
+
+fn mark(id: &str) -> String {
+    format!("regrind.Patched:{id}")
+}
+
+/// Gives `method` a body, and the flags that go with having one.
+pub(crate) fn set_body(method: &mut Method, code: Code) -> CodeEditor<'_> {
+    if method.flags().intersects(BODILESS) {
+        method.set_flags(method.flags() - BODILESS);
+    }
+    method.set_code(code)
+}
+
+impl Restructure for Class {
+    fn replace_body(&mut self, method: &str, body: impl Into<Insns>) -> Result<()> {
+        let method = self.method_mut(method)?;
+        let mut replaced = method.clone();
+        set_body(&mut replaced, Code::new()).append(body)?;
+        *method = replaced;
+        Ok(())
+    }
+
+    fn wrap(&mut self, method: &str, original: &str) -> Result<CodeEditor<'_>> {
+        let wrapped = self.method(method)?;
+        let refuse = |cause: PatchError| Error::from(cause).in_member(wrapped.key()).in_class(self.name());
+        let code = wrapped.code()?.filter(|_| !wrapped.name().as_bytes().starts_with(b"<"));
+        let code = code.ok_or_else(|| {
+            refuse(PatchError::Unsupported("an initializer, or a method without code, cannot be wrapped: advise it"))
+        })?;
+        let flags = wrapped.flags() & (MethodFlags::STATIC | MethodFlags::STRICT)
+            | MethodFlags::PRIVATE
+            | MethodFlags::SYNTHETIC;
+        let mut moved = Method::new(flags, original, wrapped.descriptor().clone());
+        if self.methods().iter().any(|other| other.key() == moved.key()) {
+            return Err(refuse(PatchError::Clash { member: moved.key(), advice: "give the original another name" }));
+        }
+        moved.set_code(code);
+        let (callee, key) = (MethodRef::new(self.name(), original, wrapped.descriptor().clone()), wrapped.key());
+        let position = self.methods().iter().position(|other| other.key() == key).unwrap_or_default();
+        self.add_method(moved);
+
+        let mut code = self.methods_mut()[position].set_code(Code::new());
+        let call = match code.this() {
+            Some(this) => Insns::new().load(this).arguments(&code).invokespecial(&callee),
+            None => Insns::new().arguments(&code).invokestatic(&callee),
+        };
+        code.append(call.return_value(callee.descriptor().return_type().as_ref()))?;
+        Ok(code)
+    }
+
+    fn add_main(&mut self) -> CodeEditor<'_> {
+        let descriptor = MethodDescriptor::new([Type::STRING.array()], None);
+        self.add_method(Method::new(MethodFlags::PUBLIC | MethodFlags::STATIC, "main", descriptor))
+            .set_code(Code::new())
+    }
+
+    fn add_default_constructor(&mut self) -> Result<()> {
+        let descriptor = MethodDescriptor::new([], None);
+        let call = self.superclass().map(|superclass| MethodRef::new(superclass, "<init>", descriptor.clone()));
+        let body = call.into_iter().fold(Insns::new(), |code, call| code.aload(0).invokespecial(call)).return_();
+        self.add_method(Method::new(MethodFlags::PUBLIC, "<init>", descriptor).with_code(body)?);
+        Ok(())
+    }
+
+    fn widen_field(&mut self, field: &str, access: Access) -> Result<()> {
+        access::widen_field(self, field, access)
+    }
+
+    fn widen_method(&mut self, method: &str, access: Access) -> Result<()> {
+        access::widen_method(self, method, access, false)
+    }
+
+    fn make_overridable(&mut self, method: &str) -> Result<()> {
+        access::widen_method(self, method, Access::Protected, true)
+    }
+
+    fn widen_class(&mut self, name: impl Into<ClassName>, access: Access) -> Result<Matched> {
+        let name = name.into();
+        access::widen_class(self, &name, access)
+            .map(|is_match| Matched::new(format_args!("the class {name}"), is_match.into()))
+    }
+
+    fn mark_patched(&mut self, id: &str) -> bool {
+        let is_new = !self.is_patched(id);
+        if is_new {
+            self.attributes_mut().push_raw(mark(id), Vec::new());
+        }
+        is_new
+    }
+
+    fn is_patched(&self, id: &str) -> bool {
+        self.attributes().contains(&mark(id))
+    }
+}
+
+/// The name of each parameter of `method`, where the class has one: from `javac -parameters`, or else
+/// from `javac -g`.
+///
+/// # Errors
+/// If the method's code, or a table of names, is malformed.
+pub fn parameter_names(method: &Method) -> Result<Vec<Option<JavaStr>>> {
+    let kinds: Vec<_> = method.descriptor().parameter_kinds().collect();
+    let declared = method.attributes().get::<MethodParameters>()?.filter(|table| table.parameters.len() == kinds.len());
+    let variables = method
+        .code()?
+        .map(|code| code.attributes().get::<LocalVariableTable>())
+        .transpose()?
+        .flatten()
+        .unwrap_or_default();
+    let mut next_slot = usize::from(!method.is_static());
+    let name = |(position, kind): (usize, regrind_codec::Kind)| {
+        let slot = next_slot;
+        next_slot += usize::from(kind.slots());
+        // Of the variables that share a slot, the parameter is the one that starts first.
+        let variable = variables
+            .variables
+            .iter()
+            .filter(|variable| usize::from(variable.slot.0) == slot)
+            .min_by_key(|variable| variable.start);
+        declared
+            .as_ref()
+            .and_then(|table| table.parameters[position].name.clone())
+            .or(variable.map(|variable| variable.name.clone()))
+    };
+    Ok(kinds.into_iter().enumerate().map(name).collect())
+}

@@ -1,0 +1,321 @@
+//! Choosing classes and methods: by name, by declaration, and by what they use.
+
+use std::fmt;
+use std::sync::Arc;
+
+use regrind_codec::Opcode;
+use regrind_codec::flags::{ClassFlags, MethodFlags};
+use regrind_edit::attribute::Attributes;
+use regrind_edit::{Class, Code, CodeEditor, Error, Hierarchy, Method, NoHierarchy, Result};
+
+use crate::error::closest_first;
+use crate::subtype::has_supertype;
+use crate::{Count, Find, Glob, Matched, MemberGlob, PatchError, Pattern};
+
+/// Conditions on a class, all of which must hold.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Classes {
+    names: Vec<Glob>,
+    with_flags: ClassFlags,
+    without_flags: ClassFlags,
+    annotations: Vec<Glob>,
+    supertypes: Vec<(Glob, Arc<dyn Hierarchy + Send + Sync>)>,
+    uses: Vec<Pattern>,
+}
+
+impl Classes {
+    /// Every class.
+    pub fn all() -> Self {
+        Self::default()
+    }
+
+    /// The classes whose names match.
+    pub fn named(glob: impl Into<Glob>) -> Self {
+        Self::all().or_named(glob)
+    }
+
+    /// Also those whose names match this.
+    pub fn or_named(mut self, glob: impl Into<Glob>) -> Self {
+        self.names.push(glob.into());
+        self
+    }
+
+    /// Only those that have all of these flags.
+    pub fn with_flags(self, flags: ClassFlags) -> Self {
+        Self { with_flags: self.with_flags | flags, ..self }
+    }
+
+    /// Only those that have none of these flags.
+    pub fn without_flags(self, flags: ClassFlags) -> Self {
+        Self { without_flags: self.without_flags | flags, ..self }
+    }
+
+    /// Only those with an annotation whose interface's name matches.
+    pub fn annotated(mut self, annotation: impl Into<Glob>) -> Self {
+        self.annotations.push(annotation.into());
+        self
+    }
+
+    /// Only those that directly extend or implement a class whose name matches.
+    pub fn extending(self, supertype: impl Into<Glob>) -> Self {
+        self.subtypes_of(supertype, NoHierarchy)
+    }
+
+    /// Only those that extend or implement a class whose name matches, by way of any that `hierarchy` knows.
+    pub fn subtypes_of(
+        mut self,
+        supertype: impl Into<Glob>,
+        hierarchy: impl Hierarchy + Send + Sync + 'static,
+    ) -> Self {
+        self.supertypes.push((supertype.into(), Arc::new(hierarchy)));
+        self
+    }
+
+    /// Only those with a method that has a match, as [`Methods::using`] tells it.
+    pub fn using(mut self, pattern: Pattern) -> Self {
+        self.uses.push(pattern);
+        self
+    }
+
+    /// Whether `class` is one of them.
+    ///
+    /// # Errors
+    /// If code that must be searched is malformed, or the hierarchy fails.
+    pub fn matches(&self, class: &Class) -> Result<bool> {
+        let is_declared_so = (self.names.is_empty()
+            || self.names.iter().any(|glob| glob.matches_name(class.name().as_java_str())))
+            && class.flags().contains(self.with_flags)
+            && !class.flags().intersects(self.without_flags)
+            && has_annotations(class.attributes(), &self.annotations)
+            && self.uses.iter().all(|pattern| pattern.may_match(class));
+        let extends = |(glob, hierarchy): &(Glob, Arc<_>)| {
+            has_supertype(class, hierarchy, |name| glob.matches_name(name.as_java_str()))
+        };
+        let has_user =
+            |pattern| any(class.methods(), |method| method.code()?.map_or(Ok(false), |code| uses(&code, pattern)));
+        Ok(is_declared_so && all(&self.supertypes, extends)? && all(&self.uses, has_user)?)
+    }
+}
+
+impl fmt::Debug for Classes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Classes").field("names", &self.names).field("uses", &self.uses).finish_non_exhaustive()
+    }
+}
+
+/// Conditions on a method, all of which must hold. Text converts to [`Methods::named`].
+///
+/// ```
+/// use regrind_codec::flags::MethodFlags;
+/// use regrind_patch::{Methods, Pattern};
+///
+/// let checks = Methods::named("(*)Z").with_flags(MethodFlags::STATIC).using(Pattern::string_containing("expired"));
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Methods {
+    classes: Classes,
+    names: Vec<MemberGlob>,
+    excluded: Vec<MemberGlob>,
+    with_flags: MethodFlags,
+    without_flags: MethodFlags,
+    annotations: Vec<Glob>,
+    uses: Vec<Pattern>,
+}
+
+impl Methods {
+    /// Every method.
+    pub fn all() -> Self {
+        Self::default()
+    }
+
+    /// The methods that match by name, and by class and descriptor if the glob has those.
+    pub fn named(glob: impl Into<MemberGlob>) -> Self {
+        Self::all().or_named(glob)
+    }
+
+    /// Also those that match this.
+    pub fn or_named(mut self, glob: impl Into<MemberGlob>) -> Self {
+        self.names.push(glob.into());
+        self
+    }
+
+    /// Not those that match this.
+    pub fn excluding(mut self, glob: impl Into<MemberGlob>) -> Self {
+        self.excluded.push(glob.into());
+        self
+    }
+
+    /// Only those of these classes.
+    pub fn of(self, classes: Classes) -> Self {
+        Self { classes, ..self }
+    }
+
+    /// Only those that have all of these flags.
+    pub fn with_flags(self, flags: MethodFlags) -> Self {
+        Self { with_flags: self.with_flags | flags, ..self }
+    }
+
+    /// Only those that have none of these flags.
+    pub fn without_flags(self, flags: MethodFlags) -> Self {
+        Self { without_flags: self.without_flags | flags, ..self }
+    }
+
+    /// Only those with an annotation whose interface's name matches.
+    pub fn annotated(mut self, annotation: impl Into<Glob>) -> Self {
+        self.annotations.push(annotation.into());
+        self
+    }
+
+    /// Only those whose code has a match. A method reference counts as a call.
+    pub fn using(mut self, pattern: Pattern) -> Self {
+        self.uses.push(pattern);
+        self
+    }
+
+    /// The positions of the selected methods of `class`.
+    pub(crate) fn positions(&self, class: &Class) -> Result<Vec<usize>> {
+        let mut positions = Vec::new();
+        let may_match = (self.names.is_empty() || self.names.iter().any(|glob| glob.matches_owner(class.name())))
+            && self.uses.iter().all(|pattern| pattern.may_match(class));
+        if !may_match || !self.classes.matches(class)? {
+            return Ok(positions);
+        }
+        for (position, method) in class.methods().iter().enumerate() {
+            let is_named =
+                |glob: &MemberGlob| glob.matches(class.name(), method.name(), method.descriptor().as_java_str());
+            let is_declared_so = (self.names.is_empty() || self.names.iter().any(is_named))
+                && !self.excluded.iter().any(is_named)
+                && method.flags().contains(self.with_flags)
+                && !method.flags().intersects(self.without_flags)
+                && has_annotations(method.attributes(), &self.annotations);
+            let uses_all = |code: Code| all(&self.uses, |pattern| uses(&code, pattern));
+            if is_declared_so && (self.uses.is_empty() || method.code()?.map_or(Ok(false), uses_all)?) {
+                positions.push(position);
+            }
+        }
+        Ok(positions)
+    }
+
+    /// Whether a glob without wildcards in its name asks for `method`.
+    pub(crate) fn names_exactly(&self, method: &Method) -> bool {
+        self.names.iter().any(|glob| glob.name().exact() == Some(method.name()))
+    }
+
+    /// Whether only the class, and nothing about a method, narrows the selection.
+    pub(crate) fn takes_whole_classes(&self) -> bool {
+        (self.names.len(), self.annotations.len(), self.uses.len(), self.with_flags) == (0, 0, 0, MethodFlags::EMPTY)
+    }
+}
+
+impl From<&str> for Methods {
+    fn from(glob: &str) -> Self {
+        Self::named(glob)
+    }
+}
+
+impl From<&Methods> for Methods {
+    fn from(methods: &Methods) -> Self {
+        methods.clone()
+    }
+}
+
+impl fmt::Display for Methods {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("methods")?;
+        self.names
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, glob)| write!(f, " {} `{glob}`", if at == 0 { "named" } else { "or" }))?;
+        self.excluded.iter().try_for_each(|glob| write!(f, " but not `{glob}`"))?;
+        self.annotations.iter().try_for_each(|glob| write!(f, " with @{glob}"))?;
+        self.with_flags.named().try_for_each(|(flag, _)| write!(f, " with {flag}"))?;
+        self.without_flags.named().try_for_each(|(flag, _)| write!(f, " without {flag}"))?;
+        self.uses.iter().try_for_each(|pattern| write!(f, " with {pattern}"))
+    }
+}
+
+/// Picks methods out of a [`Class`]. That fails if code that must be searched is malformed.
+pub trait Select {
+    /// The selected methods, of which there may be none.
+    fn select(&self, methods: impl Into<Methods>) -> Result<Vec<&Method>>;
+
+    /// The selected methods, to change. There must be so many: the error lists them, or the closest.
+    fn select_mut(&mut self, methods: impl Into<Methods>, expected: impl Into<Count>) -> Result<Vec<&mut Method>>;
+
+    /// The only selected method, to change.
+    fn select_one(&mut self, methods: impl Into<Methods>) -> Result<&mut Method>;
+
+    /// Calls `edit` on the body of each selected method that has one, and counts those.
+    fn edit_methods(
+        &mut self,
+        methods: impl Into<Methods>,
+        edit: impl FnMut(&mut CodeEditor<'_>) -> Result<()>,
+    ) -> Result<Matched>;
+}
+
+impl Select for Class {
+    fn select(&self, methods: impl Into<Methods>) -> Result<Vec<&Method>> {
+        Ok(methods.into().positions(self)?.into_iter().map(|position| &self.methods()[position]).collect())
+    }
+
+    fn select_mut(&mut self, methods: impl Into<Methods>, expected: impl Into<Count>) -> Result<Vec<&mut Method>> {
+        let (methods, expected) = (methods.into(), expected.into());
+        let positions = methods.positions(self)?;
+        if !expected.admits(positions.len()) {
+            let (what, key) = (methods.to_string(), |position: usize| self.methods()[position].key().to_string());
+            let candidates = match positions.is_empty() {
+                true => closest_first(&what, (0..self.methods().len()).map(key).collect()),
+                false => positions.iter().copied().map(key).collect(),
+            };
+            return Err(Error::from(PatchError::Matches { what, expected, found: positions.len(), candidates })
+                .in_class(self.name()));
+        }
+        let all = self.methods_mut().iter_mut().enumerate();
+        Ok(all.filter(|(position, _)| positions.binary_search(position).is_ok()).map(|(_, method)| method).collect())
+    }
+
+    fn select_one(&mut self, methods: impl Into<Methods>) -> Result<&mut Method> {
+        self.select_mut(methods, 1).map(|mut only| only.remove(0))
+    }
+
+    fn edit_methods(
+        &mut self,
+        methods: impl Into<Methods>,
+        mut edit: impl FnMut(&mut CodeEditor<'_>) -> Result<()>,
+    ) -> Result<Matched> {
+        let (methods, mut count) = (methods.into(), 0);
+        for position in methods.positions(self)? {
+            let method = &mut self.methods_mut()[position];
+            let edited = method.code_mut()?.map(|mut code| edit(&mut code)).transpose();
+            count += usize::from(edited.map_err(|error| error.in_member(method.key()))?.is_some());
+        }
+        Ok(Matched::new(methods, count))
+    }
+}
+
+/// Malformed annotations are none, as they are to a JVM.
+fn has_annotations(attributes: &Attributes, wanted: &[Glob]) -> bool {
+    wanted.iter().all(|glob| {
+        let mut names =
+            attributes.annotations().into_iter().flatten().filter_map(|annotation| annotation.descriptor.class_name());
+        names.any(|name| glob.matches_name(name.as_java_str()))
+    })
+}
+
+fn uses(code: &Code, pattern: &Pattern) -> Result<bool> {
+    let may_hold_handle = |(_, opcode): &(_, Opcode)| matches!(opcode, Opcode::Ldc | Opcode::Invokedynamic);
+    let refers = |step: &crate::pattern::Step| {
+        any(code.opcodes().into_iter().filter(may_hold_handle), |(id, _)| Ok(step.matches_handle_in(&code.insn(id)?)))
+    };
+    Ok(!code.find(pattern).all()?.is_empty() || pattern.single().map_or(Ok(false), refers)?)
+}
+
+fn any<T>(items: impl IntoIterator<Item = T>, test: impl FnMut(T) -> Result<bool>) -> Result<bool> {
+    items.into_iter().map(test).find(|outcome| !matches!(outcome, Ok(false))).unwrap_or(Ok(false))
+}
+
+fn all<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Result<bool>) -> Result<bool> {
+    any(items, |item| test(item).map(|holds| !holds)).map(|has_exception| !has_exception)
+}

@@ -1,0 +1,79 @@
+//! The verbs that put one thing for another, in a body or throughout a class.
+
+use regrind_edit::attribute::ConstantValue;
+use regrind_edit::{Class, CodeEditor, Error, Result};
+use regrind_pool::Constant;
+
+use crate::redirect::redirect;
+use crate::{Matched, Pattern, StaticMethod, literal};
+
+/// Puts one thing for another, in the body that a [`CodeEditor`] edits or throughout a [`Class`].
+pub trait Substitute {
+    /// Calls the static method `to` instead of each call, field access or `new` that matches. Method
+    /// references, such as `System::exit`, follow. The class that has `to` is left alone.
+    ///
+    /// `to` takes the receiver, if there is one, and then the arguments or the field's new value. It
+    /// returns what the method or the field gave, or the new object.
+    ///
+    /// # Errors
+    /// If the descriptor of `to` does not fit a match, or the pattern is of another kind.
+    fn redirect(&mut self, pattern: &Pattern, to: impl TryInto<StaticMethod, Error: Into<Error>>) -> Result<Matched>;
+
+    /// Replaces a number or a string literal where code pushes it, and in a class also where it is the
+    /// value of a constant field. A string is also replaced where it is a whole piece of a
+    /// concatenation, and a switch on it follows. Names that are spelled the same stay, and so do
+    /// annotations and the keys of a switch on numbers.
+    ///
+    /// # Errors
+    /// If `from` and `to` differ in type.
+    fn replace_constant(&mut self, from: impl Into<Constant>, to: impl Into<Constant>) -> Result<Matched>;
+}
+
+impl Substitute for CodeEditor<'_> {
+    fn redirect(&mut self, pattern: &Pattern, to: impl TryInto<StaticMethod, Error: Into<Error>>) -> Result<Matched> {
+        Ok(Matched::new(pattern, redirect(self, pattern, &to.try_into().map_err(Into::into)?)?))
+    }
+
+    fn replace_constant(&mut self, from: impl Into<Constant>, to: impl Into<Constant>) -> Result<Matched> {
+        let (from, to) = (from.into(), to.into());
+        literal::check_alike(&from, &to)?;
+        literal::replace(self, &from, &to).map(|count| Matched::new(Pattern::constant(from), count))
+    }
+}
+
+impl Substitute for Class {
+    fn redirect(&mut self, pattern: &Pattern, to: impl TryInto<StaticMethod, Error: Into<Error>>) -> Result<Matched> {
+        let to = to.try_into().map_err(Into::into)?;
+        let is_candidate = to.owner() != self.name() && pattern.may_match(self);
+        let count = if is_candidate { in_each_body(self, |code| redirect(code, pattern, &to))? } else { 0 };
+        Ok(Matched::new(pattern, count))
+    }
+
+    fn replace_constant(&mut self, from: impl Into<Constant>, to: impl Into<Constant>) -> Result<Matched> {
+        let (from, to) = (from.into(), to.into());
+        literal::check_alike(&from, &to)?;
+        let mut count = replace_in_fields(self, &from, &to);
+        if may_have(self, &from) {
+            count += in_each_body(self, |code| literal::replace(code, &from, &to))?;
+        }
+        Ok(Matched::new(Pattern::constant(from), count))
+    }
+}
+
+/// Whether the code of `class` may have `constant`, perhaps within a concatenation.
+pub(crate) fn may_have(class: &Class, constant: &Constant) -> bool {
+    !matches!(constant, Constant::String(text) if !Pattern::string_containing(text).may_match(class))
+}
+
+pub(crate) fn replace_in_fields(class: &mut Class, from: &Constant, to: &Constant) -> usize {
+    let has_it = |field: &&mut regrind_edit::Field| matches!(field.attributes().get(), Ok(Some(ConstantValue { value })) if value == *from);
+    let fields = class.fields_mut().iter_mut().filter(has_it);
+    fields.fold(0, |count, field| {
+        field.attributes_mut().set(ConstantValue { value: to.clone() });
+        count + 1
+    })
+}
+
+fn in_each_body(class: &mut Class, mut edit: impl FnMut(&mut CodeEditor<'_>) -> Result<usize>) -> Result<usize> {
+    class.methods_mut().iter_mut().map(|method| method.code_mut()?.map_or(Ok(0), |mut code| edit(&mut code))).sum()
+}
