@@ -29,6 +29,8 @@
 pub mod check;
 #[cfg(feature = "jar")]
 mod patcher;
+#[cfg(feature = "testing")]
+pub mod testing;
 
 pub use regrind_codec as codec;
 #[cfg(feature = "jar")]

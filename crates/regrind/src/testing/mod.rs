@@ -1,0 +1,37 @@
+//! Assertions for the tests of programs that edit classes. Needs the feature `testing`.
+//!
+//! A failure names the class, the field's path and the byte offset, and shows both sides.
+//!
+//! ```
+//! use regrind::prelude::*;
+//! use regrind::testing::{assert_only_changed, assert_round_trip};
+//!
+//! # let mut class = Class::new(Version::JAVA_17, "demo/Engine");
+//! # for name in ["start()V", "stop()V"] {
+//! #     class.add_method(Method::parse(MethodFlags::STATIC, name)?.with_code(Insns::new().return_())?);
+//! # }
+//! # let bytes = class.to_bytes()?;
+//! let mut class = Class::parse(&bytes)?;
+//! class.code_mut("stop")?.insert_at_start(Insns::new().invokestatic("java/lang/Thread.dumpStack()V"))?;
+//! let patched = class.to_bytes()?;
+//!
+//! assert_round_trip(&patched);
+//! assert_only_changed(&bytes, &patched, ["stop()V"]);
+//! # Ok::<(), regrind::Error>(())
+//! ```
+
+mod golden;
+mod only_changed;
+mod round_trip;
+
+pub use golden::assert_golden;
+pub use only_changed::assert_only_changed;
+pub use round_trip::{Classes, assert_round_trip};
+
+use regrind_codec::ClassFile;
+
+/// What a failure calls the class in `bytes`.
+fn name_of(bytes: &[u8]) -> String {
+    let name = ClassFile::parse(bytes).ok().and_then(|class| class.constant_pool.class_name(class.this_class).ok());
+    name.map_or("a class without a readable name".into(), |name| name.to_string())
+}

@@ -1,0 +1,175 @@
+//! Asserting that an edit stayed within some members.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use regrind_codec::ClassFile;
+use regrind_codec::attribute::AttributeKind;
+use regrind_codec::layout::{self, Step};
+
+use super::name_of;
+
+/// How many bytes of each side are shown.
+const SHOWN: usize = 16;
+
+/// An attribute's name, its length and the count of its entries.
+const TABLE_HEADER_LEN: usize = 8;
+
+/// Asserts that exactly `members`, written as `stop()V` or `count:I`, were changed, added or removed.
+///
+/// Every other member keeps its bytes and its order, and so do the class's header and attributes.
+/// The constant pool and `BootstrapMethods` may grow at their ends.
+///
+/// # Panics
+/// If anything else differs, or if a listed member is unchanged or is in neither class.
+#[track_caller]
+pub fn assert_only_changed<'a>(
+    before: impl AsRef<[u8]>,
+    after: impl AsRef<[u8]>,
+    members: impl IntoIterator<Item = &'a str>,
+) {
+    let (before, members) = (before.as_ref(), Vec::from_iter(members));
+    if let Err(failure) = compare(before, after.as_ref(), &members) {
+        panic!("{}: expected changes in exactly {members:?}, but {failure}", name_of(before));
+    }
+}
+
+fn compare(before: &[u8], after: &[u8], listed: &[&str]) -> Result<(), String> {
+    let before = Side::of(before).map_err(|error| format!("the class before is unreadable: {error}"))?;
+    let after = Side::of(after).map_err(|error| format!("the class after is unreadable: {error}"))?;
+    for (key, span) in &before.spans {
+        if !matches!(key, ("fields" | "methods" | "attributes", _) | ("constant_pool", None)) {
+            let new = after.spans.get(key).ok_or_else(|| format!("{} is gone", before.place(span.start)))?;
+            same(before.part(span), after.part(new))?;
+        }
+    }
+    compare_attributes(&before, &after)?;
+    compare_members(&before.members(), &after.members(), listed)
+}
+
+fn compare_attributes(before: &Side<'_>, after: &Side<'_>) -> Result<(), String> {
+    let ((old, old_bootstraps), (new, new_bootstraps)) = (before.attributes(), after.attributes());
+    same_sequence(&old, &new)?;
+    match (old_bootstraps, new_bootstraps) {
+        (Some(old), Some(new)) => {
+            let entries = |part: &Part<'_>| {
+                let Range { start, end } = part.span;
+                end.min(start + TABLE_HEADER_LEN)..end.min(start + old.span.len())
+            };
+            same(before.part(&entries(&old)), after.part(&entries(&new)))
+        }
+        (Some(old), None) => Err(format!("BootstrapMethods is gone, from {}", before.place(old.span.start))),
+        (None, _) => Ok(()),
+    }
+}
+
+fn compare_members(before: &[Named<'_>], after: &[Named<'_>], listed: &[&str]) -> Result<(), String> {
+    let unlisted = |(name, _): &&Named<'_>| !listed.contains(&name.as_str());
+    let [old, new] = [before, after].map(|members| Vec::from_iter(members.iter().filter(unlisted).cloned()));
+    same_sequence(&old, &new)?;
+    for wanted in listed {
+        let found = [before, after].map(|members| members.iter().find(|(name, _)| name == wanted));
+        match found.map(|member| member.map(|(_, part)| part.bytes())) {
+            [None, None] => {
+                let names = Vec::from_iter(before.iter().map(|(name, _)| name));
+                return Err(format!("there is no `{wanted}`; the members are {names:?}"));
+            }
+            [old, new] if old == new => return Err(format!("`{wanted}` did not change")),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn same_sequence(before: &[Named<'_>], after: &[Named<'_>]) -> Result<(), String> {
+    for (these, those, verb) in [(before, after, "removed"), (after, before, "added")] {
+        let count = |list: &[Named<'_>], name: &str| list.iter().filter(|(other, _)| other == name).count();
+        if let Some((name, part)) = these.iter().find(|(name, _)| count(these, name) > count(those, name)) {
+            return Err(format!("`{name}` was {verb}, as {}", part.side.place(part.span.start)));
+        }
+    }
+    before.iter().zip(after).try_for_each(|((name, old), (other, new))| match name == other {
+        true => same(old.clone(), new.clone()).map_err(|difference| format!("`{name}` changed: {difference}")),
+        false => Err(format!("`{other}` took the place of `{name}`, as {}", new.side.place(new.span.start))),
+    })
+}
+
+fn same(before: Part<'_>, after: Part<'_>) -> Result<(), String> {
+    let (old, new) = (before.bytes(), after.bytes());
+    if old == new {
+        return Ok(());
+    }
+    let common = old.iter().zip(new).take_while(|(first, second)| first == second).count();
+    let [old, new] = [old, new].map(|bytes| &bytes[common..bytes.len().min(common + SHOWN)]);
+    let (place, moved) = (before.side.place(before.span.start + common), after.span.start + common);
+    Err(format!("{place} was {old:02x?}, and is {new:02x?} at byte {moved}"))
+}
+
+/// A field of the class file itself or, if that is a list, one item of it.
+type Key = (&'static str, Option<usize>);
+
+type Named<'a> = (String, Part<'a>);
+
+/// A class before or after the edit.
+struct Side<'a> {
+    bytes: &'a [u8],
+    file: ClassFile,
+    spans: BTreeMap<Key, Range<usize>>,
+}
+
+#[derive(Clone)]
+struct Part<'a> {
+    side: &'a Side<'a>,
+    span: Range<usize>,
+}
+
+impl<'a> Part<'a> {
+    fn bytes(&self) -> &'a [u8] {
+        &self.side.bytes[self.span.clone()]
+    }
+}
+
+impl<'a> Side<'a> {
+    fn of(bytes: &'a [u8]) -> Result<Self, regrind_codec::DecodeError> {
+        let mut spans = BTreeMap::<Key, Range<usize>>::new();
+        layout::walk(bytes, |field| {
+            let key = match *field.path.steps() {
+                [Step::Field(name), Step::Item(position), ..] => (name, Some(position)),
+                [Step::Field(name), ..] => (name, None),
+                _ => return,
+            };
+            spans.entry(key).or_insert(field.span.clone()).end = field.span.end;
+        })?;
+        Ok(Self { bytes, file: ClassFile::parse(bytes)?, spans })
+    }
+
+    fn part(&self, span: &Range<usize>) -> Part<'_> {
+        Part { side: self, span: span.clone() }
+    }
+
+    fn items(&self, list: &'static str) -> impl Iterator<Item = Part<'_>> {
+        self.spans.range((list, Some(0))..=(list, Some(usize::MAX))).map(|(_, span)| self.part(span))
+    }
+
+    fn place(&self, offset: usize) -> String {
+        let path = layout::field_at(self.bytes, offset).map_or("end".into(), |(path, _)| path);
+        format!("`{path}` at byte {offset}")
+    }
+
+    fn members(&self) -> Vec<Named<'_>> {
+        let text = |index| self.file.constant_pool.utf8(index).unwrap_or_default();
+        let fields = self.file.fields.iter().map(|field| format!("{}:{}", text(field.name), text(field.descriptor)));
+        let methods =
+            self.file.methods.iter().map(|method| format!("{}{}", text(method.name), text(method.descriptor)));
+        fields.zip(self.items("fields")).chain(methods.zip(self.items("methods"))).collect()
+    }
+
+    /// The class's attributes, with `BootstrapMethods` set apart.
+    fn attributes(&self) -> (Vec<Named<'_>>, Option<Part<'_>>) {
+        let names = self.file.attributes.iter().map(|raw| self.file.constant_pool.utf8(raw.name()).unwrap_or_default());
+        let mut all = Vec::from_iter(names.map(|name| name.to_string()).zip(self.items("attributes")));
+        let position = all.iter().position(|(name, _)| name == AttributeKind::BootstrapMethods.name());
+        let bootstraps = position.map(|position| all.remove(position).1);
+        (all, bootstraps)
+    }
+}
