@@ -2,7 +2,12 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a program")]
 
+mod apps;
 mod bench;
+mod corpus;
+mod judge;
+mod regen;
+mod signatures;
 mod transform;
 
 use anyhow::Result;
@@ -13,6 +18,12 @@ use clap::Parser;
 enum Task {
     /// Times one workload on the classes of a directory
     Bench(bench::Args),
+    /// Builds the real-world corpus once, and prints its directory
+    Corpus,
+    /// Runs the long checks on the corpus, with HotSpot and ASM as judges
+    Judge(judge::Args),
+    /// Rebuilds the golden files under tests/, and removes orphans
+    Regen(regen::Args),
     /// Writes a copy of a jar or a directory through the library, for a JVM to judge
     Transform(transform::Args),
 }
@@ -20,6 +31,9 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
+        Task::Corpus => corpus::ensure().map(|directory| println!("{}", directory.display())),
+        Task::Judge(args) => judge::run(&args),
+        Task::Regen(args) => regen::run(&args),
         Task::Transform(args) => transform::run(&args),
     }
 }

@@ -1,0 +1,52 @@
+//! The one generator of the golden files. It needs no JDK.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use regrind::prelude::*;
+
+use crate::tree::Tree;
+use crate::{built, fixtures, listing, root};
+
+/// The command that writes them.
+pub const REBUILD: &str = "cargo xtask regen";
+
+/// The directory that holds them and nothing else.
+pub fn directory() -> PathBuf {
+    root().join("golden")
+}
+
+/// What they should hold.
+pub fn generate() -> Result<Tree> {
+    let mut tree = Tree::new();
+    let mut add = |path: String, bytes: Vec<u8>| tree.insert(path.into(), bytes);
+    for (name, bytes) in built::all() {
+        add(format!("built/{name}.class"), bytes);
+    }
+    let engine = fixtures::class("Engine");
+    for (name, bytes) in [("Engine", engine), ("Frames", built::frames()), ("module-info", built::module_info())] {
+        add(format!("layout/{name}.txt"), listing::layout(&bytes)?.into());
+    }
+    let hierarchy = fixtures::hierarchy();
+    let compiled = ["Child", "Early", "Flow"].map(|name| (name, fixtures::class(name)));
+    for (name, bytes) in compiled.into_iter().chain([("DeadCode", built::dead_code(Version::JAVA_8))]) {
+        let reframed = Class::parse(&bytes)?.write(WriteOptions::new().hierarchy(&hierarchy).reframe(true))?;
+        add(format!("reframed/{name}.txt"), listing::code(&reframed.bytes)?.into());
+        add(format!("timed/{name}.txt"), listing::code(&timed(&bytes)?)?.into());
+    }
+    Ok(tree)
+}
+
+/// The class with a new local in each method, which is written on entry and read before each return.
+pub fn timed(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut class = Class::parse(bytes)?;
+    for method in class.methods_mut() {
+        let Some(mut code) = method.code_mut()? else { continue };
+        let start = code.new_local(Type::LONG);
+        code.insert_at_start(Insns::new().invokestatic("java/lang/System.nanoTime()J").store(start))?;
+        for (insn, _) in code.opcodes().into_iter().filter(|(_, opcode)| opcode.is_return()) {
+            code.insert_before(insn, Insns::new().load(start).pop2())?;
+        }
+    }
+    Ok(class.to_bytes()?)
+}

@@ -1,0 +1,18 @@
+//! What the tests and `cargo xtask regen` share. `docs/testing.md` has the overview.
+
+#![allow(clippy::missing_panics_doc, reason = "here a panic is how a test fails")]
+
+pub mod builder;
+pub mod built;
+pub mod fixtures;
+pub mod golden;
+pub mod jvm;
+mod listing;
+pub mod tree;
+
+use std::path::Path;
+
+/// The directory `tests`.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}

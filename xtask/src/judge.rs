@@ -1,0 +1,178 @@
+//! The long checks: the whole corpus through regrind, judged by HotSpot and by ASM.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use regrind::jar::Archive;
+use xshell::{Shell, cmd};
+
+use crate::{apps, corpus, signatures};
+
+/// The attributes of the corpus that no specification describes.
+const MAY_STAY_RAW: [&str; 4] = ["Scala", "ScalaInlineInfo", "ScalaSig", "StackMap"];
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// [default: all]
+    checks: Vec<Check>,
+    /// Only this input, such as `rhino`, `jdk17` or `jdk25/java.sql`; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// The binary to judge [default: a release build of this workspace's]
+    #[arg(long, value_name = "PATH")]
+    regrind: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Check {
+    /// `regrind check` finds every class identical, and knows every attribute that is specified
+    RoundTrip,
+    /// Every generic signature parses and prints as it was
+    Signatures,
+    /// Every class, written from its symbolic form, means the same and links, and its pool does not grow
+    Symbolic,
+    /// `java.base` means the same and links after `regrind rewrite --reframe`
+    Reframe,
+    /// Each jar links after `regrind patch --on-entry`, and the programs among them still work
+    Patch,
+}
+
+/// A jar, or a module of a JDK.
+struct Input {
+    name: String,
+    path: PathBuf,
+    /// The JDK's release and the module's name.
+    module: Option<(u32, String)>,
+}
+
+struct Judge {
+    shell: Shell,
+    corpus: PathBuf,
+    regrind: PathBuf,
+}
+
+pub(crate) fn java_source(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("java").join(name)
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let (shell, corpus) = (Shell::new()?, corpus::ensure()?);
+    let regrind = args.regrind.clone().map_or_else(|| build_regrind(&shell), Ok)?;
+    let mut inputs = inputs(&corpus)?;
+    inputs
+        .retain(|input| args.only.is_empty() || args.only.iter().any(|only| Path::new(&input.name).starts_with(only)));
+    let judge = Judge { shell, corpus, regrind };
+
+    let (mut passed, mut failed) = (0, Vec::new());
+    for &check in if args.checks.is_empty() { Check::value_variants() } else { &args.checks } {
+        for input in inputs.iter().filter(|input| check.applies_to(input)) {
+            println!("== {check:?}: {}", input.name);
+            match judge.run(check, input) {
+                Ok(()) => passed += 1,
+                Err(error) => failed.push(format!("{check:?}: {}: {error:#}", input.name)),
+            }
+        }
+    }
+    println!("{passed} passed, {} failed", failed.len());
+    ensure!(failed.is_empty(), "{}", failed.join("\n"));
+    ensure!(passed > 0, "no check applies to those inputs");
+    Ok(())
+}
+
+fn build_regrind(shell: &Shell) -> Result<PathBuf> {
+    let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
+    cmd!(shell, "{cargo} build --quiet --release --package regrind-cli").run()?;
+    let own = env::current_exe()?;
+    Ok(own.ancestors().nth(2).unwrap_or(&own).join("release/regrind"))
+}
+
+fn inputs(corpus: &Path) -> Result<Vec<Input>> {
+    let mut inputs = Vec::new();
+    for entry in fs::read_dir(corpus.join("jars"))? {
+        let path = entry?.path();
+        inputs.push(Input { name: path.file_stem().unwrap_or_default().to_string_lossy().into(), path, module: None });
+    }
+    for release in corpus::RELEASES {
+        for entry in fs::read_dir(corpus.join(format!("jdk{release}")))? {
+            let entry = entry?;
+            let module = entry.file_name().to_string_lossy().into_owned();
+            let name = format!("jdk{release}/{module}");
+            inputs.push(Input { name, path: entry.path(), module: Some((release, module)) });
+        }
+    }
+    inputs.sort_by(|first, second| first.name.cmp(&second.name));
+    Ok(inputs)
+}
+
+impl Check {
+    fn applies_to(self, input: &Input) -> bool {
+        match self {
+            Self::Reframe => input.module.as_ref().is_some_and(|(_, module)| module == "java.base"),
+            Self::Patch => input.module.is_none(),
+            Self::RoundTrip | Self::Signatures | Self::Symbolic => true,
+        }
+    }
+}
+
+impl Judge {
+    fn run(&self, check: Check, input: &Input) -> Result<()> {
+        let (Self { shell, regrind, .. }, path, scratch) = (self, &input.path, tempfile::tempdir()?);
+        let out = &scratch.path().join(path.file_name().unwrap_or_default());
+        match check {
+            Check::RoundTrip => {
+                let report = cmd!(shell, "{regrind} check {path}").read()?;
+                let is_expected =
+                    |line: &str| MAY_STAY_RAW.iter().any(|name| line.starts_with(&format!("left raw: {name} (")));
+                ensure!(report.lines().all(is_expected), "{report}");
+                Ok(())
+            }
+            Check::Signatures => signatures::check(path),
+            Check::Symbolic => {
+                let xtask = env::current_exe()?;
+                let report = cmd!(shell, "{xtask} transform symbolic {path} {out}").read()?;
+                println!("{report}");
+                ensure!(!report.contains("left as it was"), "a method could not be written");
+                self.same_meaning(path, out).and_then(|()| self.link(input, out))
+            }
+            Check::Reframe => {
+                cmd!(shell, "{regrind} rewrite {path} -o {out} --reframe --no-jdk").quiet().run()?;
+                self.same_meaning(path, out).and_then(|()| self.link(input, out))
+            }
+            Check::Patch => {
+                cmd!(shell, "{regrind} patch {path} -o {out} --on-entry probe/Probe.hit --no-jdk").quiet().run()?;
+                self.link(input, out)?;
+                if apps::NAMES.contains(&input.name.as_str()) {
+                    apps::check(&self.corpus, &input.name, out)
+                } else {
+                    Ok(())
+                }
+            }
+        }
+    }
+
+    fn same_meaning(&self, before: &Path, after: &Path) -> Result<()> {
+        let (corpus, tool) = (&self.corpus, java_source("SameMeaning.java"));
+        Ok(cmd!(self.shell, "{corpus}/java25/bin/java -cp {corpus}/lib/asm.jar {tool} {before} {after}")
+            .quiet()
+            .run()?)
+    }
+
+    fn link(&self, input: &Input, out: &Path) -> Result<()> {
+        let (corpus, original, tool) = (&self.corpus, &input.path, java_source("JvmLink.java"));
+        let release = input.module.as_ref().map_or(25, |(release, _)| *release).to_string();
+        let java = cmd!(self.shell, "{corpus}/java{release}/bin/java -Djava.awt.headless=true").quiet();
+        let Some((_, module)) = &input.module else {
+            return Ok(java.arg(tool).arg("--against").args([original, out]).run()?);
+        };
+        // Some modules only gather others, and so have nothing to link.
+        if Archive::open(out)?.entries().all(|entry| entry.class_name().is_none_or(|name| name == "module-info")) {
+            return Ok(());
+        }
+        // The JVM trusts its own classes unless it is told not to.
+        let verify = ["-Xshare:off", "-XX:+UnlockDiagnosticVMOptions", "-XX:+BytecodeVerificationLocal"];
+        let patch = format!("--patch-module={module}={}", out.display());
+        Ok(java.args(verify).args(["--add-modules=ALL-SYSTEM", &patch]).arg(tool).arg("--boot").arg(out).run()?)
+    }
+}
