@@ -1,6 +1,11 @@
 //! The tests of the library, through the facade's public API. `docs/testing.md` has the overview.
 
 mod assertions;
+mod codec;
 mod coverage;
+mod edit;
+mod frames;
 mod golden;
+mod pool;
+mod property;
 mod support;

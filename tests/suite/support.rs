@@ -141,3 +141,35 @@ macro_rules! assert_matches {
     };
 }
 pub(crate) use assert_matches;
+
+/// The class, written from its symbolic form.
+pub(crate) fn symbolic(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut class = Class::parse(bytes)?;
+    class.decode_all()?;
+    class.to_bytes()
+}
+
+/// The class, after all its parts have moved to a new one with a pool of its own.
+pub(crate) fn moved(bytes: &[u8]) -> Result<Vec<u8>> {
+    let old = Class::parse(bytes)?;
+    let mut new = Class::new(old.version(), old.name());
+    new.set_flags(old.flags());
+    new.set_superclass(old.superclass().cloned());
+    *new.interfaces_mut() = old.interfaces().to_vec();
+    *new.fields_mut() = old.fields().to_vec();
+    *new.methods_mut() = old.methods().to_vec();
+    *new.attributes_mut() = old.attributes().clone();
+    new.to_bytes()
+}
+
+/// Runs `action` when anything is thrown behind `after`, or anywhere, and throws it on.
+pub(crate) fn catch_everything(code: &mut CodeEditor<'_>, after: Option<InsnId>, action: Insns) -> Result<()> {
+    let start = match after {
+        Some(insn) => code.label_after(insn)?,
+        None => code.label_before(code.opcodes()[0].0)?,
+    };
+    let handler = code.new_label();
+    code.append(Insns::new().label(handler).then(action).athrow())?;
+    code.try_catches_mut()?.push(TryCatch::new(start, handler, handler, None));
+    Ok(())
+}

@@ -1,0 +1,177 @@
+//! What two types become where paths meet, and when the hierarchy is asked.
+
+use std::cell::RefCell;
+
+use regrind::prelude::*;
+use regrind::{ClassInfo, ErrorKind, Frame, FrameType, KnownClasses, NoHierarchy, Result};
+use regrind_tests::{fixtures, jvm};
+
+use crate::support::{assert_matches, body, class_with, create, find, raw_body, reframe, show};
+
+/// A class in which the two types meet on the stack, and are then passed to `then`.
+fn meeting(first: &str, second: &str, then: Insns) -> Result<Class> {
+    let [other, join] = [(); 2].map(|()| Label::new());
+    let value = |class: &str| Insns::new().aconst_null().checkcast(class);
+    let code = Insns::new().iload(0).ifeq(other).then(value(first)).goto(join).label(other).then(value(second));
+    class_with(Version::JAVA_8, "run(I)V", code.label(join).then(then).return_())
+}
+
+fn merged(bytes: &[u8]) -> String {
+    match &body(bytes, "run").stored_frames().unwrap()[1].1.stack[..] {
+        [FrameType::Object(class)] => class.to_string(),
+        other => panic!("not one object: {other:?}"),
+    }
+}
+
+/// A hierarchy that notes what it is asked.
+struct Spy(KnownClasses, RefCell<Vec<ClassName>>);
+
+impl Hierarchy for Spy {
+    fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>> {
+        self.1.borrow_mut().push(name.clone());
+        self.0.lookup(name)
+    }
+}
+
+#[test]
+fn classes_merge_by_superclass_and_arrays_by_dimension_and_element() -> Result<()> {
+    let mut known = fixtures::hierarchy();
+    known.insert("java/util/List", ClassInfo::INTERFACE).insert("java/util/Set", ClassInfo::INTERFACE);
+    let (spy, mut classes) = (Spy(known, RefCell::default()), Vec::new());
+    for (first, second, expected) in [
+        ("java/util/ArrayList", "java/util/LinkedList", "java/util/AbstractList"),
+        ("fixture/Child", "fixture/Parent", "fixture/Parent"),
+        ("java/lang/String", "java/lang/StringBuilder", "java/lang/Object"),
+        ("java/util/List", "java/util/Set", "java/lang/Object"),
+        ("made/Sample", "java/lang/String", "java/lang/Object"),
+        ("[Ljava/util/ArrayList;", "[Ljava/util/LinkedList;", "[Ljava/util/AbstractList;"),
+        ("[[Lfixture/Child;", "[[Lfixture/Parent;", "[[Lfixture/Parent;"),
+        ("[[Ljava/lang/String;", "[Ljava/lang/String;", "[Ljava/lang/Object;"),
+        ("[[I", "[[J", "[Ljava/lang/Object;"),
+        ("[[[I", "[[Ljava/lang/String;", "[[Ljava/lang/Object;"),
+        ("[I", "[Ljava/lang/String;", "java/lang/Object"),
+        ("[B", "[Z", "java/lang/Object"),
+        ("[I", "java/lang/String", "java/lang/Object"),
+    ] {
+        for (first, second) in [(first, second), (second, first)] {
+            let mut class = meeting(first, second, show())?;
+            assert_eq!(merged(&class.to_bytes_with(&spy)?), expected, "{first} and {second}");
+            if first != "made/Sample" && second != "made/Sample" {
+                class.set_name(format!("made/Sample{}", classes.len()));
+                classes.push(class.to_bytes_with(&spy)?);
+            }
+        }
+    }
+    assert!(spy.1.borrow().iter().all(|name| !name.is_array() && *name != "made/Sample"), "{:?}", spy.1);
+    jvm::assert_links(&classes);
+    Ok(())
+}
+
+#[test]
+fn what_needs_no_other_class_merges_without_a_hierarchy() -> Result<()> {
+    for (first, second, expected) in [
+        ("a/A", "a/A", "a/A"),
+        ("a/A", "java/lang/Object", "java/lang/Object"),
+        ("[La/A;", "[[La/B;", "[Ljava/lang/Object;"),
+        ("[La/A;", "a/B", "java/lang/Object"),
+    ] {
+        assert_eq!(merged(&meeting(first, second, show())?.to_bytes_with(&NoHierarchy)?), expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_unknown_class_at_a_merge_is_named_and_can_be_supplied() -> Result<()> {
+    let class = meeting("a/Cat", "a/Dog", Insns::new().invokevirtual("a/Animal.feed()V"))?;
+    let mut known = KnownClasses::new();
+    known.insert("a/Cat", ClassInfo::extending("a/Animal")).insert("a/Dog", ClassInfo::extending("a/Canine"));
+    known.insert("a/Animal", ClassInfo::extending(ClassName::OBJECT));
+    let error = class.to_bytes_with(&known).unwrap_err();
+    assert_matches!(error.kind(), ErrorKind::MissingClass { missing, .. } if *missing == "a/Canine");
+    for part in ["made/Sample.run(I)V", "invokevirtual", "a/Cat", "a/Dog"] {
+        assert!(error.to_string().contains(part), "{error}");
+    }
+    known.insert("a/Canine", ClassInfo::extending("a/Animal"));
+    assert_eq!(merged(&class.to_bytes_with(&known)?), "a/Animal");
+    Ok(())
+}
+
+#[test]
+fn a_cyclic_hierarchy_is_an_error() -> Result<()> {
+    let mut known = KnownClasses::new();
+    known.insert("a/A", ClassInfo::extending("a/B")).insert("a/B", ClassInfo::extending("a/A"));
+    known.insert("a/C", ClassInfo::extending(ClassName::OBJECT));
+    for (first, second) in [("a/A", "a/C"), ("a/C", "a/A")] {
+        let error = meeting(first, second, show())?.to_bytes_with(&known).unwrap_err();
+        assert_matches!(error.kind(), ErrorKind::CyclicHierarchy(_));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_dead_local_or_a_declared_type_spares_the_hierarchy() -> Result<()> {
+    let [other, join] = [(); 2].map(|()| Label::new());
+    let store = |class: &str| create(class).astore(1);
+    let code = Insns::new().iload(0).ifeq(other).then(store("java/util/ArrayList")).goto(join);
+    let code = code.label(other).then(store("java/util/LinkedList")).label(join);
+    let dead = class_with(Version::JAVA_8, "run(I)I", code.clone().push(7).ireturn())?;
+    jvm::assert_prints(&dead.to_bytes()?, "run 0 1", "7 7");
+
+    let live = class_with(
+        Version::JAVA_8,
+        "run(I)I",
+        code.aload(1).invokevirtual("java/util/AbstractList.size()I").ireturn(),
+    )?;
+    assert_matches!(live.to_bytes().unwrap_err().kind(), ErrorKind::MissingClass { .. });
+    let (mut by_local, mut by_frame) = (live.clone(), live);
+    by_local.code_mut("run")?.declare_local(1, "java/util/AbstractList");
+    jvm::assert_prints(&by_local.to_bytes()?, "run 0 1", "0 0");
+
+    let mut code = by_frame.code_mut("run")?;
+    let label = code.label_before(find(&code, Opcode::Aload)[0])?;
+    let locals = vec![FrameType::Int, FrameType::Object("java/util/AbstractList".into())];
+    code.declare_frame(label, Frame { locals, stack: Vec::new() });
+    jvm::assert_prints(&by_frame.to_bytes()?, "run 0 1", "0 0");
+    Ok(())
+}
+
+#[test]
+fn max_stack_follows_the_flow_and_not_the_order_of_the_code() -> Result<()> {
+    // Read from top to bottom, the deepest part seems to start on an empty stack, and the arms seem to add up.
+    let [deep, setup, other, join] = [(); 4].map(|()| Label::new());
+    let code = Insns::new().goto(setup).label(deep).lconst_1().ladd().l2i().iadd().ireturn().label(setup);
+    let code = code.iload(0).ifeq(other).push(1).goto(join).label(other).push(2).label(join).lconst_1().goto(deep);
+    for version in [Version::JAVA_5, Version::JAVA_8] {
+        let bytes = class_with(version, "run(I)I", code.clone())?.to_bytes()?;
+        assert_eq!(raw_body(&bytes, "run").max_stack, 5);
+        jvm::assert_prints(&bytes, "run 0 1", "4 3");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_handler_needs_a_slot_for_what_it_catches() -> Result<()> {
+    let [start, handler] = [(); 2].map(|()| Label::new());
+    let code = Insns::new().try_catch(TryCatch::new(start, handler, handler, None)).label(start).return_();
+    let bytes = class_with(Version::JAVA_8, "run()V", code.label(handler).return_())?.to_bytes()?;
+    assert_eq!(raw_body(&bytes, "run").max_stack, 1);
+    jvm::assert_links(&[bytes]);
+    Ok(())
+}
+
+#[test]
+fn reframing_finds_the_maxima_that_javac_found() -> Result<()> {
+    let mut all = Vec::new();
+    for (name, before) in fixtures::loadable() {
+        let after = reframe(&before)?.bytes;
+        for method in Class::parse(&before)?.methods().iter().filter(|method| method.has_code()) {
+            let [old, new] = [&before, &after].map(|bytes| raw_body(bytes, &method.name().to_string()));
+            if name.starts_with("fixture/") {
+                assert_eq!((new.max_stack, new.max_locals), (old.max_stack, old.max_locals), "{name}.{}", method.key());
+            }
+        }
+        all.push(after);
+    }
+    jvm::assert_links(&all);
+    Ok(())
+}

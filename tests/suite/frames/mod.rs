@@ -1,0 +1,7 @@
+//! Frames and maxima.
+
+mod constructors;
+mod dead_code;
+mod kept;
+mod merging;
+mod old_versions;
