@@ -1,0 +1,5 @@
+//! The `regrind` command, run as a user runs it.
+
+mod check;
+mod rewrite;
+mod sandbox;
