@@ -1,7 +1,5 @@
 //! What the tests and `cargo xtask regen` share. `docs/testing.md` has the overview.
 
-#![allow(clippy::missing_panics_doc, reason = "here a panic is how a test fails")]
-
 pub mod builder;
 pub mod built;
 pub mod fixtures;

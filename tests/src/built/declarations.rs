@@ -34,9 +34,9 @@ pub fn hello() -> Vec<u8> {
     class.finish()
 }
 
-/// An old class with odd names, strings, numbers, flags and attributes. `main` prints its constants.
+/// An old class with odd strings, numbers, flags and attributes. `main` prints its constants.
 pub fn oddities() -> Vec<u8> {
-    // Up to version 47, HotSpot takes overlong forms; from 49, it takes any name.
+    // Up to version 47, HotSpot takes overlong forms.
     let mut class = Builder::new(Version::new(47, 0), "built/Oddities");
     class.file.flags = ClassFlags::from_bits(0x0841);
     class.field(FieldFlags::from_bits(0x2108), "twin", "I");

@@ -11,7 +11,7 @@ use regrind::{Error, ErrorKind, Result};
 use regrind_tests::builder::{Builder, code};
 use regrind_tests::jvm;
 
-use crate::support::{STATIC, assert_matches, branch, edit, mark, symbolic};
+use crate::support::{STATIC, assert_matches, branch, edit, mark, symbolic, warnings};
 
 fn class_with_run(version: Version) -> Builder {
     let mut class = Builder::new(version, "Tolerated");
@@ -63,6 +63,22 @@ fn an_attribute_newer_than_its_class_stays_raw() -> Result<()> {
     let bytes = class.finish();
     assert_blocks_nothing(&bytes, "Signature");
     assert!(Class::parse(bytes)?.attributes().get::<Signature>().is_err());
+    Ok(())
+}
+
+#[test]
+fn a_malformed_attribute_that_a_newer_version_would_heed_is_not_written_into_one() -> Result<()> {
+    let mut class = class_with_run(Version::new(48, 0));
+    class.raw_attribute("Signature", b"not an index");
+    let mut class = Class::parse(class.finish())?;
+    class.set_version(Version::JAVA_8);
+    match class.write(WriteOptions::new()) {
+        Ok(written) => {
+            jvm::assert_prints(&written.bytes, "run", "1");
+            assert_eq!(warnings(&written), ["dropped Signature"]);
+        }
+        Err(error) => assert_matches!(error.kind(), ErrorKind::Decode(_)),
+    }
     Ok(())
 }
 

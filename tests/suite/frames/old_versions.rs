@@ -1,7 +1,8 @@
 //! Below version 50 there are no frames, and at 50 they may be absent or wrong.
 
 use regrind::codec::attribute::{StackMapFrame, StackMapTable, VerificationType};
-use regrind::codec::instruction::Instruction::*;
+use regrind::codec::index::NarrowSlot;
+use regrind::codec::instruction::Instruction::{self, *};
 use regrind::prelude::*;
 use regrind::{ErrorKind, Result};
 use regrind_tests::builder::{Builder, code};
@@ -84,6 +85,33 @@ fn at_version_50_a_method_with_wrong_frames_is_still_patched() -> Result<()> {
 }
 
 #[test]
+fn a_frame_of_version_50_proves_nothing_in_a_newer_class() -> Result<()> {
+    // As Jython's: the frame has the right kinds, but a class that what flows into it is not.
+    for declared in ["[I", "java/lang/StringBuilder"] {
+        let mut class = Builder::new(Version::JAVA_6, "Wrong");
+        let text = LdcW { constant: class.string("text") };
+        let mut body = code(1, 2, [text, Astore1, Iload0, Ifeq { jump: 3 }, Aload1, Areturn]);
+        let locals = vec![VerificationType::Object { class: class.class(declared) }];
+        class.attach(
+            &mut body.attributes,
+            &StackMapTable { frames: [StackMapFrame::Append { delta: 8, locals }].into() },
+        );
+        class.method("run", "(I)Ljava/lang/Object;", &body);
+        let before = class.finish();
+        jvm::assert_prints(&before, "run 1", "text");
+        jvm::assert_refused(&with_major(&before, 51), "VerifyError");
+
+        let (mut raised, mut other) = (Class::parse(before)?, Class::new(Version::JAVA_8, "made/Other"));
+        other.add_method(raised.method("run")?.clone());
+        raised.set_version(Version::JAVA_7);
+        for class in [raised, other] {
+            jvm::assert_prints(&class.to_bytes_with(&fixtures::hierarchy())?, "run 1", "text");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn at_version_50_right_frames_stay_right() -> Result<()> {
     let mut class = Class::parse(fixtures::class("Flow"))?;
     for name in ["capture", "main"] {
@@ -100,7 +128,7 @@ fn at_version_50_right_frames_stay_right() -> Result<()> {
 
 /// Asserts that a class whose `run(n)` has these instructions gives the same after it was analysed.
 #[track_caller]
-fn assert_analysed(instructions: impl IntoIterator<Item = regrind::codec::instruction::Instruction>) {
+fn assert_analysed(instructions: impl IntoIterator<Item = Instruction>) {
     let mut class = Builder::new(Version::JAVA_5, "Old");
     class.method("run", "(I)I", &code(3, 2, instructions));
     let before = class.finish();
@@ -117,7 +145,7 @@ fn nothing_runs_behind_the_jsr_of_a_subroutine_that_never_returns() {
 
 #[test]
 fn a_subroutine_may_leave_a_value_on_the_stack() {
-    let ret = Ret { local: regrind::codec::index::NarrowSlot(1) };
+    let ret = Ret { local: NarrowSlot(1) };
     assert_analysed([Jsr { jump: 8 }, Iconst1, Iconst1, Iadd, Iadd, Ireturn, Astore1, Iload0, ret]);
 }
 

@@ -101,6 +101,6 @@ proptest! {
         if then_reframe {
             after = after.iter().map(|bytes| Ok(reframe(bytes)?.bytes)).collect::<Result<_>>()?;
         }
-        prop_assert_eq!(jvm::judge(&after, "main"), jvm::judge(&[&classes[0].1], "main"));
+        prop_assert_eq!(jvm::judge(&after, "main"), jvm::output(&[&classes[0].1], "main").map(Ok));
     }
 }

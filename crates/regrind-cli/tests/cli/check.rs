@@ -83,3 +83,29 @@ fn a_closed_pipe_does_not_turn_bad_input_into_success() {
     sandbox.write("Cut.class", &built::hello()[..20]);
     assert_eq!(sandbox.run_into_closed_pipe("check Cut.class --json").status.code(), Some(2));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn counts_of_billions_in_a_tiny_class_take_no_memory() {
+    use regrind::Version;
+    use regrind::codec::attribute::Code;
+    use regrind_tests::builder::{Builder, code};
+
+    let sandbox = Sandbox::new();
+    let mut class = Builder::new(Version::JAVA_8, "Tiny");
+    for (opcode, operands) in [(0xaa, [0, 0, i32::MAX]), (0xab, [0, i32::MAX, 0])] {
+        let switch = Vec::from_iter([opcode, 0, 0, 0].into_iter().chain(operands.map(i32::to_be_bytes).concat()));
+        class.method(&format!("switch{opcode}"), "()V", &Code { code: switch.into(), ..code(1, 0, []) });
+    }
+    class.raw_attribute("Last", &[]);
+    let bytes = class.finish();
+    sandbox.write("in/Switches.class", &bytes);
+    sandbox.write("in/Length.class", [&bytes[..bytes.len() - 4], &[0xff; 4]].concat());
+
+    // An allocation beyond the limit aborts, even if it is never touched.
+    let script = r#"ulimit -v 1000000 && RAYON_NUM_THREADS=1 exec "$0" check "$1""#;
+    let mut shell = std::process::Command::new("sh");
+    let output = shell.args(["-c", script, env!("CARGO_BIN_EXE_regrind")]).arg(sandbox.path("in")).output().unwrap();
+    assert_eq!(output.status.code(), Some(2), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("1 identical, 0 different, 1 unreadable"), "{output:?}");
+}
