@@ -65,10 +65,11 @@ fn every_fixture_links_from_its_symbolic_form_and_from_a_new_pool() -> Result<()
 fn a_name_that_several_members_have_is_ambiguous() -> Result<()> {
     let before = built::oddities();
     let mut class = Class::parse(&before)?;
+    let (methods, fields) = (["twin()I", "twin()J"], ["twin:I", "twin:J"]);
     let error = class.code_mut("twin").unwrap_err();
-    assert_matches!(error.kind(), ErrorKind::AmbiguousMember { candidates, .. } if candidates == &["twin()I", "twin()J"]);
+    assert_matches!(error.kind(), ErrorKind::AmbiguousMember { candidates, .. } if *candidates == methods);
     let error = class.remove_field("twin").unwrap_err();
-    assert_matches!(error.kind(), ErrorKind::AmbiguousMember { candidates, .. } if candidates == &["twin:I", "twin:J"]);
+    assert_matches!(error.kind(), ErrorKind::AmbiguousMember { candidates, .. } if *candidates == fields);
     let error = class.method("mian").unwrap_err();
     assert_matches!(error.kind(), ErrorKind::NoSuchMember { candidates, .. } if candidates[0].starts_with("main("));
 

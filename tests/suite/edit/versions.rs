@@ -22,12 +22,12 @@ fn code_that_needs_a_newer_version_is_refused_until_that_is_set() -> Result<()> 
         (52, handle(empty)),
         (55, dynamic.into()),
     ] {
-        let old = Version::new(major - 1, 0);
+        let (old, new) = (Version::new(major - 1, 0), Version::new(major, 0));
         let mut class = class_with(old, "run()I", code.push(1).ireturn())?;
         let error = class.to_bytes().unwrap_err();
-        assert_matches!(error.kind(), ErrorKind::NeedsVersion { needs, has, .. } if needs.major == major && *has == old);
+        assert_matches!(error.kind(), ErrorKind::NeedsVersion { needs, has, .. } if (*needs, *has) == (new, old));
         assert!(error.member().is_some() && error.insn().is_some(), "{error}");
-        class.set_version(Version::new(major, 0));
+        class.set_version(new);
         jvm::assert_prints(&class.to_bytes()?, "run", "1");
     }
     Ok(())

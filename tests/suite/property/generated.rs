@@ -116,7 +116,8 @@ proptest! {
         }
         for (method, (_, frames, _)) in parsed.methods.iter().zip(methods) {
             let body: raw::Code = method.attributes.get(&parsed.constant_pool)?.unwrap();
-            prop_assert_eq!(body.attributes.get(&parsed.constant_pool)?, Some(raw::StackMapTable { frames: frames.into() }));
+            let table = raw::StackMapTable { frames: frames.into() };
+            prop_assert_eq!(body.attributes.get(&parsed.constant_pool)?, Some(table));
         }
     }
 

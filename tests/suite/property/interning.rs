@@ -46,7 +46,10 @@ proptest! {
 
     #[test]
     fn interning_is_idempotent(constants in vec(constant(), 0..40), undone in vec(constant(), 0..8), is_new: bool) {
-        let mut file = if is_new { ClassFile::new(Version::JAVA_17) } else { ClassFile::parse(fixtures::class("Flow"))? };
+        let mut file = match is_new {
+            true => ClassFile::new(Version::JAVA_17),
+            false => ClassFile::parse(fixtures::class("Flow"))?,
+        };
         let (mut pool, mut indices) = (PoolBuilder::over(&PoolReader::of(&file)), HashMap::new());
         for (position, constant) in constants.iter().enumerate() {
             if position == constants.len() / 2 {

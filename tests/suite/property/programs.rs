@@ -107,7 +107,14 @@ proptest! {
 
     #[test]
     fn tangled_programs_link_when_written_edited_and_reframed(
-        programs in vec((vec(block(), 1..8), vec(any::<[Index; 3]>(), 0..3), vec((any::<Index>(), statement(), any::<bool>()), 1..4)), 1..40),
+        programs in vec(
+            (
+                vec(block(), 1..8),
+                vec(any::<[Index; 3]>(), 0..3),
+                vec((any::<Index>(), statement(), any::<bool>()), 1..4),
+            ),
+            1..40,
+        ),
     ) {
         let (hierarchy, mut classes) = (fixtures::hierarchy(), Vec::new());
         for (blocks, ranges, edits) in &programs {
@@ -119,7 +126,8 @@ proptest! {
                 for &(site, statement, cuts_off) in edits {
                     let mut class = Class::parse(&bytes)?;
                     let mut code = class.code_mut("run")?;
-                    let sites = Vec::from_iter(code.opcodes().into_iter().filter(|&(_, opcode)| starts_statement(opcode)));
+                    let mut sites = code.opcodes();
+                    sites.retain(|&(_, opcode)| starts_statement(opcode));
                     let snippet = if cuts_off && statement.0 < 4 { Insns::new().return_() } else { compile(statement) };
                     code.insert_before(site.get(&sites).0, snippet)?;
                     bytes = write(&mut class, &hierarchy, reframe)?;
