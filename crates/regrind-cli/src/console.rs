@@ -3,10 +3,13 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressFinish};
 use regrind::RunError;
+
+static IS_PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
 
 /// How a run went. The worst of its parts counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,11 +74,20 @@ impl From<io::Error> for Stop {
     }
 }
 
-/// Writes results to standard output, a line each.
+/// Writes results to standard output, a line each. If the pipe is closed, the run still ends with its
+/// own verdict, but says no more.
 pub(crate) fn results(lines: impl IntoIterator<Item = impl Display>) -> Result<(), Stop> {
+    match write_lines(lines) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => IS_PIPE_CLOSED.store(true, Ordering::Relaxed),
+        written => written?,
+    }
+    Ok(())
+}
+
+fn write_lines(lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     lines.into_iter().try_for_each(|line| writeln!(out, "{line}"))?;
-    Ok(out.flush()?)
+    out.flush()
 }
 
 pub(crate) fn error(message: impl Display) {
@@ -94,7 +106,7 @@ fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
 /// Writes a line to standard error.
 pub(crate) fn summary(line: impl Display) {
     // With standard error gone, there is nowhere left to say so.
-    let _ = writeln!(anstream::stderr(), "{line}");
+    let _ = (!IS_PIPE_CLOSED.load(Ordering::Relaxed)).then(|| writeln!(anstream::stderr(), "{line}"));
 }
 
 /// A bar for so many entries. It shows only on a terminal, and vanishes when it is dropped.

@@ -69,7 +69,7 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
     // A call says whether its owner is an interface, and only the class itself can tell.
     let resolved = |method: &StaticMethod| {
         let info = known.lookup(method.owner())?;
-        regrind::Result::Ok(method.clone().on_interface(info.is_some_and(|info| info.is_interface)))
+        Ok::<_, regrind::Error>(method.clone().on_interface(info.is_some_and(|info| info.is_interface)))
     };
 
     let build = || {
@@ -87,7 +87,7 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
             let namesake = in_input.lookup(donor.class().name())?.map(|_| donor.class().name().clone());
             recipe = recipe.replace(donor, namesake.filter(|_| args.edit.filter.classes.is_empty()));
         }
-        regrind::Result::Ok(recipe)
+        Ok::<_, regrind::Error>(recipe)
     };
     let recipe = build().map_err(Stop::bad_input)?;
     args.edit.run(input, |patcher| patcher, |class| recipe.apply(class).map(Into::into))

@@ -42,7 +42,8 @@ pub(crate) enum Body {
 
 impl Header {
     pub(crate) fn is_static(&self) -> bool {
-        self.flags.contains(MethodFlags::STATIC)
+        // Before version 51, a class initializer is static whatever its flags say (JVMS 2.9.2).
+        self.flags.contains(MethodFlags::STATIC) || self.name.as_bytes() == b"<clinit>"
     }
 
     pub(crate) fn is_constructor(&self) -> bool {

@@ -22,6 +22,13 @@ pub(crate) trait Named {
 /// method's return type may be left out.
 pub(crate) fn position<M: Named>(members: &[M], wanted: &str) -> Result<usize> {
     let (mark, skipped) = M::DESCRIPTOR_MARK;
+    // A name may have any character in it, and a key is never ambiguous.
+    let key = JavaStr::from(wanted);
+    let has_key =
+        |member: &M| key.as_bytes().starts_with(member.name_and_descriptor().0.as_bytes()) && member.key() == key;
+    if let Some(position) = members.iter().position(has_key) {
+        return Ok(position);
+    }
     let (name, descriptor) = match wanted.rfind(mark) {
         Some(at) => (wanted[..at].trim(), JavaStr::from(wanted[at + skipped..].trim().replace('.', "/"))),
         None => (wanted.trim(), JavaStr::default()),

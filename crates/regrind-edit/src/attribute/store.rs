@@ -5,8 +5,8 @@ use regrind_codec::attribute::{AttributeKind, AttributeList, Dependency};
 use regrind_codec::direct::{AttributeSink, append, relocate};
 use regrind_codec::index::Utf8Index;
 
+use super::entry::{Content, Stored};
 use super::erased::Erased;
-use super::list::{Content, Stored};
 use super::{AttributeRef, Attributes, Writer};
 use crate::{ErrorKind, Result, WarningKind};
 
@@ -24,7 +24,7 @@ impl Attributes {
     #[inline]
     fn unchanged(&self, writer: &Writer<'_>) -> Option<&AttributeList> {
         let (list, origin, _) = self.source()?;
-        (!self.is_changed() && writer.pool.extends(&origin.reader)).then_some(list)
+        (!self.is_changed() && writer.pool.extends(&origin.reader) && writer.version <= origin.version).then_some(list)
     }
 
     #[inline]
@@ -72,6 +72,12 @@ impl Attributes {
                     }
                     Replacement::With(_, encode) => list.push_with(name(writer)?, |out| encode(writer, out))?,
                     Replacement::Keep | Replacement::Remove => {}
+                }
+            } else if stored.awakens_in(writer.version) {
+                // It was never checked, and a JVM is about to heed it.
+                match attribute.read_by_name().filter(|_| writer.code.is_none()) {
+                    Some((value, dropped)) => push_typed(&mut list, name(writer)?, &*value, dropped, writer)?,
+                    None => writer.warnings.push(WarningKind::DroppedAttribute(attribute.name())),
                 }
             } else if has_same_pool && is_own && has_same_offsets || is_self_contained(attribute, writer) {
                 list.push_raw(name(writer)?, raw.body())?;

@@ -66,6 +66,12 @@ pub(crate) enum Content {
     Removed,
 }
 
+impl Content {
+    fn insn(&self) -> Option<&Insn> {
+        if let Self::Insn(insn) = self { Some(insn) } else { None }
+    }
+}
+
 /// Where the next node goes.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor {
@@ -173,7 +179,7 @@ impl Edits {
 
     /// The instructions in each gap.
     pub(crate) fn insertions(&self) -> impl Iterator<Item = (GapKey, impl Iterator<Item = &Insn>)> {
-        let insn = |(_, content)| if let &Content::Insn(ref insn) = content { Some(insn) } else { None };
+        let insn = |(_, content)| Content::insn(content);
         std::iter::once((&GapKey::FIRST, &self.first_gap))
             .chain(&self.later_gaps)
             .map(move |(key, gap)| (*key, self.nodes_in(gap).filter_map(insn)))

@@ -99,7 +99,7 @@ impl Code {
 
 fn symbolic(ty: Ty, types: &Types<'_>, code: &StoredCode) -> Result<FrameType> {
     Ok(match ty.value() {
-        Value::Top | Value::SecondHalf | Value::ReturnAddress => FrameType::Top,
+        Value::Top | Value::SecondHalf | Value::ReturnAddress(_) => FrameType::Top,
         Value::Int => FrameType::Int,
         Value::Float => FrameType::Float,
         Value::Long => FrameType::Long,

@@ -189,7 +189,7 @@ pub(super) fn compress<'a>(
 #[inline]
 fn compress_type(ty: Ty, pool: &mut PoolBuilder, types: &mut Types<'_>) -> Result<VerificationType> {
     Ok(match ty.value() {
-        Value::Top | Value::SecondHalf | Value::ReturnAddress => VerificationType::Top,
+        Value::Top | Value::SecondHalf | Value::ReturnAddress(_) => VerificationType::Top,
         Value::Int => VerificationType::Integer,
         Value::Float => VerificationType::Float,
         Value::Long => VerificationType::Long,

@@ -54,8 +54,11 @@ impl Graph {
                 if insn.opcode().has_targets() {
                     insn.try_for_each_target(&mut add).at(offset)?;
                 }
-                bounds.extend(Some(insn.end()).filter(|_| !insn.opcode().falls_through()));
-                has_subroutines |= matches!(insn.opcode(), Opcode::Jsr | Opcode::JsrW | Opcode::Ret);
+                let is_subroutine = matches!(insn.opcode().general(), Opcode::Jsr | Opcode::Ret);
+                if is_subroutine || !insn.opcode().falls_through() {
+                    bounds.push(insn.end());
+                }
+                has_subroutines |= is_subroutine;
             }
             offset = insn.end();
         }

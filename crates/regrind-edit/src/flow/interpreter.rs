@@ -116,10 +116,12 @@ impl<J: Judge> Interpreter<'_, '_, J> {
             Fload | Fload0 | Fload1 | Fload2 | Fload3 => self.load(state, slot, Ty::FLOAT)?,
             Dload | Dload0 | Dload1 | Dload2 | Dload3 => self.load(state, slot, Ty::DOUBLE)?,
             Iinc => self.check_local(state, slot, Ty::INT)?,
-            Ret => self.check_local(state, slot, Ty::RETURN_ADDRESS)?,
+            Ret if matches!(state.locals[slot].value(), Value::ReturnAddress(_)) => {}
+            Ret => return Err(self.wrong_local(slot, Ty::return_address(0), state.locals[slot])),
 
             Astore | Astore0 | Astore1 | Astore2 | Astore3 => {
-                let value = state.stack.pop_if(|top| *top == Ty::RETURN_ADDRESS);
+                let value =
+                    state.stack.pop_if(|top| !top.is_reference() && matches!(top.value(), Value::ReturnAddress(_)));
                 let value = value.map_or_else(|| self.pop_reference(state), Ok)?;
                 store(state, slot, value);
             }
@@ -133,7 +135,9 @@ impl<J: Judge> Interpreter<'_, '_, J> {
             }
             AconstNull => state.stack.push(Ty::NULL),
             Ldc | LdcW | Ldc2W => push(state, self.operands.loadable(insn.constant(), self.subject.pool, self.types)?),
-            Jsr | JsrW => state.stack.push(Ty::RETURN_ADDRESS),
+            Jsr | JsrW => {
+                state.stack.extend(insn.jumps().filter_map(|jump| jump.target?.try_into().ok()).map(Ty::return_address))
+            }
 
             Dup => {
                 let top = self.group(state, 1)?;

@@ -10,6 +10,7 @@ mod join;
 mod liveness;
 mod operands;
 mod replay;
+mod solution;
 mod solve;
 mod ty;
 mod types;

@@ -4,46 +4,29 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use regrind_codec::instruction::EncodedInstruction;
 use regrind_codec::{Kind, Opcode};
-use regrind_pool::PoolBuilder;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::frames::compress;
 use super::interpreter::Interpreter;
 use super::join::{Joiner, Site, suspect};
 use super::liveness::is_within;
+use super::solution::{Block, Reach, Solution};
 use super::{
-    Analyzer, At, Failure, FrameRef, Graph, Hints, MAX_FRAME_SLOTS, Precision, Signature, State, Strategy, Subject, Ty,
-    Types, too_complex,
+    Analyzer, At, Failure, FrameRef, Graph, Hints, MAX_FRAME_SLOTS, Precision, State, Strategy, Subject, Ty,
+    too_complex,
 };
 use crate::code::bad_offset;
 use crate::{ErrorKind, FlowError, Result};
 
-/// What holds at the start of each block.
-pub(crate) struct Solution {
-    pub(crate) max_stack: usize,
-    blocks: SmallVec<[Block; 4]>,
-    /// The same number for each block.
-    locals: SmallVec<[Ty; 16]>,
-    stacks: Vec<Ty>,
-}
-
-#[derive(Clone, Default)]
-struct Block {
-    reach: Reach,
-    is_pending: bool,
-    is_this_uninitialized: bool,
-    stack: Range<usize>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Reach {
-    #[default]
-    Never,
-    FromEntry,
-    /// Only from the declared frame of a block that nothing reaches.
-    FromDeadCode,
+/// What is known of the subroutine that a return address belongs to.
+#[derive(Default)]
+struct Subroutine {
+    /// The blocks that end in a `jsr` to it, while it is not known to return.
+    waiting: Vec<usize>,
+    /// The stack that it returns with.
+    exit: Option<Vec<Ty>>,
 }
 
 /// What an observer is told about an instruction, each time that it is interpreted.
@@ -59,49 +42,6 @@ pub(crate) struct Step<'a> {
 }
 
 type Observer<'a> = &'a mut dyn FnMut(usize, Step<'_>);
-
-impl Solution {
-    /// The code that has no types, rising.
-    pub(crate) fn unreached(&self, graph: &Graph) -> Vec<Range<usize>> {
-        self.ranges(graph, Reach::Never)
-    }
-
-    /// The dead code that has types all the same, rising.
-    pub(crate) fn kept_dead(&self, graph: &Graph) -> Vec<Range<usize>> {
-        self.ranges(graph, Reach::FromDeadCode)
-    }
-
-    fn ranges(&self, graph: &Graph, reach: Reach) -> Vec<Range<usize>> {
-        (0..self.blocks.len())
-            .filter(|&block| self.blocks[block].reach == reach)
-            .map(|block| graph.block(block))
-            .collect()
-    }
-
-    /// Appends the body of a `StackMapTable`, if one is needed. Every block must have been reached.
-    pub(crate) fn append_frames(
-        &self,
-        graph: &Graph,
-        signature: &Signature,
-        pool: &mut PoolBuilder,
-        types: &mut Types<'_>,
-        out: &mut Vec<u8>,
-    ) -> Result<()> {
-        let frames = (usize::from(!graph.starts_with_frame)..self.blocks.len()).map(|block| self.frame(graph, block));
-        if frames.len() > 0 { compress(frames, signature, pool, types, out) } else { Ok(()) }
-    }
-
-    #[inline]
-    fn frame(&self, graph: &Graph, block: usize) -> FrameRef<'_> {
-        let locals = &self.locals[block * graph.locals..][..graph.locals];
-        FrameRef {
-            offset: graph.block(block).start,
-            locals,
-            stack: &self.stacks[self.blocks[block].stack.clone()],
-            is_by_user: false,
-        }
-    }
-}
 
 impl Analyzer<'_> {
     /// The exact types, as frames need them. Falls back to each plainer strategy in turn.
@@ -162,6 +102,7 @@ struct Solver<'a, 'h> {
     /// What a block that is reached now is reached from.
     reach: Reach,
     observer: Option<Observer<'a>>,
+    subroutines: Option<Box<HashMap<Ty, Subroutine>>>,
 }
 
 impl<'a, 'h> Solver<'a, 'h> {
@@ -189,6 +130,7 @@ impl<'a, 'h> Solver<'a, 'h> {
             pending: BinaryHeap::new(),
             reach: Reach::FromEntry,
             observer: None,
+            subroutines: None,
         })
     }
 
@@ -300,10 +242,9 @@ impl<'a, 'h> Solver<'a, 'h> {
             if insn.end() >= end {
                 self.solution.max_stack = max_stack;
                 return match insn.opcode() {
+                    Opcode::Jsr | Opcode::JsrW | Opcode::Ret => self.follow_subroutine(block, &insn, state),
                     opcode if !opcode.falls_through() => Ok(()),
                     _ if end < code.len() => self.flow(block + 1, state, &state.stack, all),
-                    // A subroutine need not return.
-                    Opcode::Jsr | Opcode::JsrW => Ok(()),
                     _ => Err(FlowError::FallsOffEnd.into()).at(offset),
                 };
             }
@@ -315,9 +256,29 @@ impl<'a, 'h> Solver<'a, 'h> {
     fn jump(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<(), Failure> {
         insn.try_for_each_target(|target| {
             self.flow(self.graph.block_at(target).at(insn.offset())?, state, &state.stack, 0..self.graph.locals)
-        })?;
-        if matches!(insn.opcode(), Opcode::Jsr | Opcode::JsrW) {
-            state.stack.pop();
+        })
+    }
+
+    /// Code behind a `jsr` runs only if the subroutine returns, and with the stack that it returns with.
+    fn follow_subroutine(&mut self, block: usize, insn: &EncodedInstruction<'_>, state: &State) -> Result<(), Failure> {
+        let is_call = insn.opcode() != Opcode::Ret;
+        let address = if is_call { state.stack.last() } else { state.locals.get(insn.local_slots().start) };
+        let subroutine =
+            self.subroutines.get_or_insert_default().entry(address.copied().unwrap_or(Ty::TOP)).or_default();
+        match (is_call, subroutine.exit.clone()) {
+            (true, Some(stack)) => {
+                return self.flow(
+                    self.graph.block_at(insn.end()).at(insn.offset())?,
+                    state,
+                    &stack,
+                    0..self.graph.locals,
+                );
+            }
+            (true, None) => subroutine.waiting.push(block),
+            (false, _) => {
+                subroutine.exit.get_or_insert_with(|| state.stack.clone());
+                std::mem::take(&mut subroutine.waiting).into_iter().for_each(|caller| self.schedule(caller));
+            }
         }
         Ok(())
     }

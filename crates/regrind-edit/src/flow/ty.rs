@@ -16,7 +16,8 @@ pub(crate) enum Value {
     Long,
     Double,
     SecondHalf,
-    ReturnAddress,
+    /// By the offset of its subroutine.
+    ReturnAddress(u16),
     Null,
     UninitializedThis,
     /// By the offset of its `new`.
@@ -24,8 +25,11 @@ pub(crate) enum Value {
     Object,
 }
 
-const UNINITIALIZED: u32 = 1 << 16;
-const OBJECTS: u32 = 2 << 16;
+const RETURN_ADDRESSES: u32 = 1 << 16;
+/// All from here on are references.
+const REFERENCES: u32 = 2 << 16;
+const UNINITIALIZED: u32 = 3 << 16;
+const OBJECTS: u32 = 4 << 16;
 
 impl Ty {
     pub(crate) const TOP: Self = Self(0);
@@ -34,9 +38,8 @@ impl Ty {
     pub(crate) const LONG: Self = Self(3);
     pub(crate) const DOUBLE: Self = Self(4);
     pub(crate) const SECOND_HALF: Self = Self(5);
-    pub(crate) const RETURN_ADDRESS: Self = Self(6);
-    pub(crate) const NULL: Self = Self(7);
-    pub(crate) const UNINITIALIZED_THIS: Self = Self(8);
+    pub(crate) const NULL: Self = Self(REFERENCES);
+    pub(crate) const UNINITIALIZED_THIS: Self = Self(REFERENCES + 1);
     pub(crate) const OBJECT: Self = Self(OBJECTS);
     pub(crate) const STRING: Self = Self(OBJECTS + 1);
     pub(crate) const THROWABLE: Self = Self(OBJECTS + 2);
@@ -44,6 +47,10 @@ impl Ty {
     #[inline]
     pub(crate) fn uninitialized(new: u16) -> Self {
         Self(UNINITIALIZED + u32::from(new))
+    }
+
+    pub(crate) fn return_address(subroutine: u16) -> Self {
+        Self(RETURN_ADDRESSES + u32::from(subroutine))
     }
 
     /// The object type with this number in `Types`. Pools cannot name enough types to run out.
@@ -83,11 +90,13 @@ impl Ty {
             Self::LONG => Value::Long,
             Self::DOUBLE => Value::Double,
             Self::SECOND_HALF => Value::SecondHalf,
-            Self::RETURN_ADDRESS => Value::ReturnAddress,
             Self::NULL => Value::Null,
             Self::UNINITIALIZED_THIS => Value::UninitializedThis,
             _ if self.is_object() => Value::Object,
-            _ => u16::try_from(self.0.wrapping_sub(UNINITIALIZED)).map_or(Value::Top, Value::Uninitialized),
+            _ if self.is_reference() => {
+                u16::try_from(self.0.wrapping_sub(UNINITIALIZED)).map_or(Value::Top, Value::Uninitialized)
+            }
+            _ => u16::try_from(self.0.wrapping_sub(RETURN_ADDRESSES)).map_or(Value::Top, Value::ReturnAddress),
         }
     }
 

@@ -233,7 +233,7 @@ impl<'h> Types<'h> {
             Value::Long => "a long",
             Value::Double => "a double",
             Value::SecondHalf => "half of a long or double",
-            Value::ReturnAddress => "a return address",
+            Value::ReturnAddress(_) => "a return address",
             Value::Null => "null",
             Value::UninitializedThis => "`this` before `super(...)`",
             Value::Uninitialized(_) => "a new object before its constructor",

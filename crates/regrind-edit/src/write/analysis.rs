@@ -57,7 +57,9 @@ impl ClassWriter<'_> {
             ..Hints::default()
         };
         if let (Some((frames, facts)), Some(stored), false) = (studied, stored, reframe) {
-            (hints.frames, hints.facts) = (frames, facts.unwrap_or_default());
+            // Frames that a JVM never had to accept prove nothing in a class where it will have to.
+            let is_proof = is_lenient || stored.origin.version >= Version::JAVA_7;
+            (hints.frames, hints.facts) = (frames, facts.filter(|_| is_proof).unwrap_or_default());
             hints.frames.relocate(
                 |offset| Some(encoded.placement.stored_label(stored.label(offset).ok().and(offset.try_into().ok())?)),
                 |new| encoded.placement.stored_insn(new)?.try_into().ok(),

@@ -78,8 +78,11 @@ impl<'a> Transplant<'a> {
     }
 
     fn copy(&mut self, method: &Method) -> Result<()> {
-        let mut copy =
-            Method::new(method.flags(), self.names[&method.key()].clone(), self.method_descriptor(method.descriptor())?);
+        let mut copy = Method::new(
+            method.flags(),
+            self.names[&method.key()].clone(),
+            self.method_descriptor(method.descriptor())?,
+        );
         if let Some(code) = method.code()? {
             self.check_code(method, &code)?;
             let mut code = copy.set_code(code);

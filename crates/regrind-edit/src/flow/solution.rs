@@ -1,0 +1,79 @@
+//! What an analysis found, and the frames that say so.
+
+use std::ops::Range;
+
+use regrind_pool::PoolBuilder;
+use smallvec::SmallVec;
+
+use super::frames::compress;
+use super::{FrameRef, Graph, Signature, Ty, Types};
+use crate::Result;
+
+/// What holds at the start of each block.
+pub(crate) struct Solution {
+    pub(crate) max_stack: usize,
+    pub(super) blocks: SmallVec<[Block; 4]>,
+    /// The same number for each block.
+    pub(super) locals: SmallVec<[Ty; 16]>,
+    pub(super) stacks: Vec<Ty>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Block {
+    pub(super) reach: Reach,
+    pub(super) is_pending: bool,
+    pub(super) is_this_uninitialized: bool,
+    pub(super) stack: Range<usize>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Reach {
+    #[default]
+    Never,
+    FromEntry,
+    /// Only from the declared frame of a block that nothing reaches.
+    FromDeadCode,
+}
+
+impl Solution {
+    /// The code that has no types, rising.
+    pub(crate) fn unreached(&self, graph: &Graph) -> Vec<Range<usize>> {
+        self.ranges(graph, Reach::Never)
+    }
+
+    /// The dead code that has types all the same, rising.
+    pub(crate) fn kept_dead(&self, graph: &Graph) -> Vec<Range<usize>> {
+        self.ranges(graph, Reach::FromDeadCode)
+    }
+
+    fn ranges(&self, graph: &Graph, reach: Reach) -> Vec<Range<usize>> {
+        (0..self.blocks.len())
+            .filter(|&block| self.blocks[block].reach == reach)
+            .map(|block| graph.block(block))
+            .collect()
+    }
+
+    /// Appends the body of a `StackMapTable`, if one is needed. Every block must have been reached.
+    pub(crate) fn append_frames(
+        &self,
+        graph: &Graph,
+        signature: &Signature,
+        pool: &mut PoolBuilder,
+        types: &mut Types<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let frames = (usize::from(!graph.starts_with_frame)..self.blocks.len()).map(|block| self.frame(graph, block));
+        if frames.len() > 0 { compress(frames, signature, pool, types, out) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(super) fn frame(&self, graph: &Graph, block: usize) -> FrameRef<'_> {
+        let locals = &self.locals[block * graph.locals..][..graph.locals];
+        FrameRef {
+            offset: graph.block(block).start,
+            locals,
+            stack: &self.stacks[self.blocks[block].stack.clone()],
+            is_by_user: false,
+        }
+    }
+}
