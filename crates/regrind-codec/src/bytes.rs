@@ -26,8 +26,9 @@ enum Repr {
 #[derive(Clone)]
 pub(crate) struct Window {
     pub(crate) buffer: Arc<[u8]>,
-    start: u32,
-    end: u32,
+    /// The start and, in the high half, the end. As two fields they would be written apart and copied
+    /// together, which stalls the processor.
+    span: u64,
 }
 
 impl Window {
@@ -35,13 +36,13 @@ impl Window {
     #[inline]
     pub(crate) fn new(buffer: &Arc<[u8]>, range: Range<usize>) -> Option<Self> {
         buffer.get(range.clone())?;
-        let (start, end) = (range.start.try_into().ok()?, range.end.try_into().ok()?);
-        Some(Self { buffer: Arc::clone(buffer), start, end })
+        let end = u32::try_from(range.end).ok()?;
+        Some(Self { buffer: Arc::clone(buffer), span: u64::from(end) << 32 | range.start as u64 })
     }
 
     #[inline]
     pub(crate) fn range(&self) -> Range<usize> {
-        self.start as usize..self.end as usize
+        (self.span & 0xFFFF_FFFF) as usize..(self.span >> 32) as usize
     }
 
     #[inline]
@@ -59,7 +60,7 @@ impl Window {
     /// The part at `range`, which counts from this window's start.
     #[inline]
     pub(crate) fn narrow(&self, range: Range<usize>) -> Option<Self> {
-        let start = self.start as usize;
+        let start = self.range().start;
         Self::new(&self.buffer, start + range.start..start + range.end)
     }
 }

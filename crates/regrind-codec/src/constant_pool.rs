@@ -196,6 +196,16 @@ impl ConstantPool {
         self.utf8(self.class_name_index(index)?).map(ClassName::from)
     }
 
+    /// The kind of the constant at `index` and the two numbers that follow its tag, where it has them.
+    /// For a constant that is only references, that is all of it.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn references(&self, index: PoolIndex) -> Option<(ConstantKind, PoolIndex, PoolIndex)> {
+        let (&[tag, high, low], rest) = self.encoded_from(index).split_first_chunk()?;
+        let second = rest.first_chunk().copied().map_or(0, u16::from_be_bytes);
+        Some((ConstantKind::from_byte(tag)?, PoolIndex(u16::from_be_bytes([high, low])), PoolIndex(second)))
+    }
+
     /// The indices of the name and the descriptor in the `NameAndType` at `index`.
     ///
     /// # Errors
@@ -211,7 +221,7 @@ impl ConstantPool {
     /// The error for finding something other than `expected`, such as `"a Module"`, at `index`.
     #[cold]
     pub fn mismatch(&self, index: PoolIndex, expected: &'static str) -> IndexError {
-        IndexError { index, expected, found: self.kind(index) }
+        IndexError::new(index, expected, self.kind(index))
     }
 
     /// Appends a constant, even if an equal one is there, and returns its index as the type you need.

@@ -174,7 +174,7 @@ impl Type {
 impl TryFrom<JavaStr> for Type {
     type Error = SyntaxError;
 
-    #[inline]
+    #[inline(always)]
     fn try_from(text: JavaStr) -> Result<Self, SyntaxError> {
         let (expected, position) = match split_type(text.as_bytes()) {
             Some((_, [])) => return Ok(Self(text)),
@@ -290,7 +290,7 @@ fn check_method(text: &[u8]) -> Result<(), (&'static str, &[u8])> {
 impl TryFrom<JavaStr> for MethodDescriptor {
     type Error = SyntaxError;
 
-    #[inline]
+    #[inline(always)]
     fn try_from(text: JavaStr) -> Result<Self, SyntaxError> {
         match check_method(text.as_bytes()) {
             Ok(()) => Ok(Self(text)),

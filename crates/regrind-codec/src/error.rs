@@ -175,15 +175,28 @@ impl From<EncodeError> for binrw::Error {
 
 /// A pool index that does not lead to the kind of constant that is needed.
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
-#[error("{index} should be {expected}, but {}", describe(*.found))]
-#[non_exhaustive]
-pub struct IndexError {
+#[error("{} should be {}, but {}", self.index(), self.expected(), describe(self.found()))]
+pub struct IndexError(Box<(PoolIndex, &'static str, Option<ConstantKind>)>);
+
+impl IndexError {
+    pub(crate) fn new(index: PoolIndex, expected: &'static str, found: Option<ConstantKind>) -> Self {
+        Self(Box::new((index, expected, found)))
+    }
+
     /// The index.
-    pub index: PoolIndex,
+    pub fn index(&self) -> PoolIndex {
+        self.0.0
+    }
+
     /// What was needed there, such as `a Class`.
-    pub expected: &'static str,
-    /// What is there, if anything.
-    pub found: Option<ConstantKind>,
+    pub fn expected(&self) -> &'static str {
+        self.0.1
+    }
+
+    /// The kind of the constant that is there, if there is one.
+    pub fn found(&self) -> Option<ConstantKind> {
+        self.0.2
+    }
 }
 
 fn describe(found: Option<ConstantKind>) -> String {

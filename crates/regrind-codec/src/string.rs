@@ -249,7 +249,11 @@ impl Eq for JavaStr {}
 impl PartialEq<str> for JavaStr {
     #[inline]
     fn eq(&self, text: &str) -> bool {
-        if is_same_in_both(text.as_bytes()) { self.as_bytes() == text.as_bytes() } else { *self == Self::from(text) }
+        if is_same_in_both(text.as_bytes()) {
+            self.as_bytes() == text.as_bytes()
+        } else {
+            self.as_bytes() == Self::from(text).as_bytes()
+        }
     }
 }
 

@@ -28,7 +28,7 @@ impl Field {
         Self { flags, name: name.into(), descriptor, attributes: Attributes::new(), stored: None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(info: FieldInfo, position: u16, origin: &Arc<Origin>) -> Result<Self> {
         let pool = origin.reader.pool();
         Ok(Self {

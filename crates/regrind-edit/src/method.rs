@@ -108,7 +108,7 @@ impl Method {
         Ok(self)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(info: MethodInfo, position: u16, origin: &Arc<Origin>) -> Result<Self> {
         let pool = origin.reader.pool();
         let header = Header {

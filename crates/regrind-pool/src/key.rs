@@ -7,7 +7,7 @@ use regrind_codec::{Constant as Entry, ConstantKind, ConstantPool, ReferenceKind
 
 /// A constant's content, with no index in it: a pool may hold a string twice, and two constants
 /// that refer to one each are still the same.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(crate) struct Key<'a> {
     pub(crate) kind: ConstantKind,
     number: u64,
@@ -55,23 +55,29 @@ impl<'a> Key<'a> {
 
     /// The key of the constant at `index`, unless that is malformed. `first_equal` has, for each
     /// bootstrap method, the first one that equals it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn at(pool: &'a ConstantPool, first_equal: &[BootstrapIndex], index: PoolIndex) -> Option<Self> {
-        let kind = pool.kind(index)?;
+        use ConstantKind::{Class, MethodType, Module, Package, String, Utf8};
+        let text = match pool.references(index)? {
+            (kind @ Utf8, ..) => (kind, index),
+            (kind @ (Class | String | MethodType | Module | Package), text, _) => (kind, text),
+            (kind, ..) => return Self::composite_at(pool, first_equal, index, kind),
+        };
+        Some(Self::text(text.0, pool.utf8_bytes(text.1.into()).ok()?))
+    }
+
+    fn composite_at(
+        pool: &'a ConstantPool,
+        first_equal: &[BootstrapIndex],
+        index: PoolIndex,
+        kind: ConstantKind,
+    ) -> Option<Self> {
         let text = |index| pool.utf8_bytes(index).ok();
-        if kind == ConstantKind::Utf8 {
-            return Some(Self::text(kind, text(index.into())?));
-        }
         let name_and_type = |index: NameAndTypeIndex| {
             let (name, descriptor) = pool.name_and_type(index).ok()?;
             text(name).zip(text(descriptor))
         };
         Some(match pool.get(index).ok()? {
-            Entry::Class { name: utf8 }
-            | Entry::String { text: utf8 }
-            | Entry::MethodType { descriptor: utf8 }
-            | Entry::Module { name: utf8 }
-            | Entry::Package { name: utf8 } => Self::text(kind, text(utf8)?),
             Entry::NameAndType { name, descriptor } => Self::member(kind, &[], text(name)?, text(descriptor)?),
             Entry::Fieldref { class, name_and_type: parts }
             | Entry::Methodref { class, name_and_type: parts }
@@ -89,6 +95,16 @@ impl<'a> Key<'a> {
             }
             other => Self::number(&other)?,
         })
+    }
+}
+
+impl PartialEq for Key<'_> {
+    /// Most keys that differ do so in a length, and most have one text.
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        let lengths = |key: &Self| (key.texts[0].len(), key.texts[1].len(), key.texts[2].len());
+        (lengths(self), self.kind, self.number) == (lengths(other), other.kind, other.number)
+            && self.texts.iter().zip(&other.texts).all(|(own, other)| own.is_empty() || own == other)
     }
 }
 

@@ -140,7 +140,7 @@ macro_rules! attributes {
                 }
             }
 
-            #[inline]
+            #[inline(always)]
             pub(super) fn decode(self, raw: RawAttribute<'_>) -> Result<Attribute, DecodeError> {
                 match self { $( Self::$name => raw.read().map(Attribute::$name), )* }
             }
@@ -224,7 +224,7 @@ impl AttributeKind {
             places
         };
         let (locations, since) = PLACES[self as usize];
-        locations & bits(&[location]) != 0 && (version.major >= since || version.is_preview())
+        locations >> location as u8 & 1 != 0 && (version.major >= since || version.is_preview())
     }
 
     /// Checks that it [counts](Self::counts_at).

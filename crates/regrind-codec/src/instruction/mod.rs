@@ -65,6 +65,8 @@ macro_rules! instructions {
             ///
             /// A `jump` counts bytes from the start of its own instruction.
             #[allow(missing_docs, reason = "the JVMS describes each, under the same name")]
+            // With a one-byte tag, moving an instruction takes overlapping copies, which stall the processor.
+            #[repr(u64)]
             #[non_exhaustive]
             pub enum Instruction as "opcode" { $( $byte => $variant $({ $($field: $type,)* })?, )* }
         }

@@ -203,24 +203,27 @@ impl Attributes {
     }
 
     /// The attributes, with those that are the writer's own.
-    #[inline]
+    #[inline(always)]
     pub(super) fn all(&self) -> impl Iterator<Item = AttributeRef<'_>> {
         let source = self.source();
         let mut stored = source.map(|(list, ..)| list.iter());
         let (mut entries, mut passed) = (self.entries.as_ref().map(|entries| entries.iter()), 0);
-        std::iter::from_fn(move || {
-            let skipped = match entries.as_mut().map(Iterator::next) {
-                Some(None) => return None,
-                Some(Some(Entry::Typed(value, dropped))) => return Some(Content::Typed(&**value, *dropped)),
-                Some(Some(Entry::Raw(name, body))) => return Some(Content::Raw(name, body)),
-                // Nothing reorders entries, so their positions rise.
-                Some(Some(&Entry::Stored(position))) => position - std::mem::replace(&mut passed, position + 1),
-                None => 0,
-            };
-            let ((_, origin, location), raw) = (source?, stored.as_mut()?.nth(skipped)?);
-            let kind = raw.kind(origin.reader.pool()).filter(|kind| kind.counts_at(origin.version, location));
-            Some(Content::Stored(Stored { raw, kind, origin, location }))
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let skipped = match entries.as_mut().map(Iterator::next) {
+                    Some(None) => return None,
+                    Some(Some(Entry::Typed(value, dropped))) => return Some(Content::Typed(&**value, *dropped)),
+                    Some(Some(Entry::Raw(name, body))) => return Some(Content::Raw(name, body)),
+                    // Nothing reorders entries, so their positions rise.
+                    Some(Some(&Entry::Stored(position))) => position - std::mem::replace(&mut passed, position + 1),
+                    None => 0,
+                };
+                let ((_, origin, location), raw) = (source?, stored.as_mut()?.nth(skipped)?);
+                let kind = raw.kind(origin.reader.pool()).filter(|kind| kind.counts_at(origin.version, location));
+                Some(Content::Stored(Stored { raw, kind, origin, location }))
+            },
+        )
         .map(|content| AttributeRef { content, code: self.code() })
     }
 

@@ -90,6 +90,7 @@ impl Frames {
         self.entries.iter().map(|entry| self.view(entry))
     }
 
+    #[inline]
     pub(super) fn at(&self, offset: usize) -> Option<FrameRef<'_>> {
         self.entries.binary_search_by_key(&offset, |entry| entry.offset).ok().map(|at| self.view(&self.entries[at]))
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use regrind_codec::index::Slot;
+use regrind_codec::index::{ClassIndex, Slot};
 use regrind_codec::instruction::{ArrayType, EncodedInstruction};
 use regrind_codec::{ClassName, ConstantKind, Kind, Opcode, split_type};
 
@@ -87,6 +87,9 @@ pub(crate) enum Precision {
 
 /// Has the last word on whether one object type passes for another.
 pub(super) trait Judge {
+    /// Whether it is to be asked about the operands of calls and of field accesses too.
+    fn watches_operands(&self) -> bool;
+
     fn require(&mut self, types: &mut Types<'_>, found: Ty, expected: Ty) -> Result<()>;
 }
 
@@ -108,27 +111,27 @@ impl<J: Judge> Interpreter<'_, '_, J> {
     #[inline(always)]
     pub(super) fn step(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<()> {
         use Opcode::*;
-        let slot = insn.local_slots().start;
+        let slot = || insn.local_slots().start;
         match insn.opcode() {
-            Aload | Aload0 | Aload1 | Aload2 | Aload3 => self.load_reference(state, slot)?,
-            Iload | Iload0 | Iload1 | Iload2 | Iload3 => self.load(state, slot, Ty::INT)?,
-            Lload | Lload0 | Lload1 | Lload2 | Lload3 => self.load(state, slot, Ty::LONG)?,
-            Fload | Fload0 | Fload1 | Fload2 | Fload3 => self.load(state, slot, Ty::FLOAT)?,
-            Dload | Dload0 | Dload1 | Dload2 | Dload3 => self.load(state, slot, Ty::DOUBLE)?,
-            Iinc => self.check_local(state, slot, Ty::INT)?,
-            Ret if matches!(state.locals[slot].value(), Value::ReturnAddress(_)) => {}
-            Ret => return Err(self.wrong_local(slot, Ty::return_address(0), state.locals[slot])),
+            Aload | Aload0 | Aload1 | Aload2 | Aload3 => self.load_reference(state, slot())?,
+            Iload | Iload0 | Iload1 | Iload2 | Iload3 => self.load(state, slot(), Ty::INT)?,
+            Lload | Lload0 | Lload1 | Lload2 | Lload3 => self.load(state, slot(), Ty::LONG)?,
+            Fload | Fload0 | Fload1 | Fload2 | Fload3 => self.load(state, slot(), Ty::FLOAT)?,
+            Dload | Dload0 | Dload1 | Dload2 | Dload3 => self.load(state, slot(), Ty::DOUBLE)?,
+            Iinc => self.check_local(state, slot(), Ty::INT)?,
+            Ret if matches!(state.locals[slot()].value(), Value::ReturnAddress(_)) => {}
+            Ret => return Err(self.wrong_local(slot(), Ty::return_address(0), state.locals[slot()])),
 
             Astore | Astore0 | Astore1 | Astore2 | Astore3 => {
                 let value =
                     state.stack.pop_if(|top| !top.is_reference() && matches!(top.value(), Value::ReturnAddress(_)));
                 let value = value.map_or_else(|| self.pop_reference(state), Ok)?;
-                store(state, slot, value);
+                store(state, slot(), value);
             }
-            Istore | Istore0 | Istore1 | Istore2 | Istore3 => self.store(state, slot, Ty::INT)?,
-            Lstore | Lstore0 | Lstore1 | Lstore2 | Lstore3 => self.store(state, slot, Ty::LONG)?,
-            Fstore | Fstore0 | Fstore1 | Fstore2 | Fstore3 => self.store(state, slot, Ty::FLOAT)?,
-            Dstore | Dstore0 | Dstore1 | Dstore2 | Dstore3 => self.store(state, slot, Ty::DOUBLE)?,
+            Istore | Istore0 | Istore1 | Istore2 | Istore3 => self.store(state, slot(), Ty::INT)?,
+            Lstore | Lstore0 | Lstore1 | Lstore2 | Lstore3 => self.store(state, slot(), Ty::LONG)?,
+            Fstore | Fstore0 | Fstore1 | Fstore2 | Fstore3 => self.store(state, slot(), Ty::FLOAT)?,
+            Dstore | Dstore0 | Dstore1 | Dstore2 | Dstore3 => self.store(state, slot(), Ty::DOUBLE)?,
 
             IconstM1 | Iconst0 | Iconst1 | Iconst2 | Iconst3 | Iconst4 | Iconst5 | Bipush | Sipush => {
                 state.stack.push(Ty::INT)
@@ -221,29 +224,63 @@ impl<J: Judge> Interpreter<'_, '_, J> {
             self.pop(state, field.result)?;
         }
         // A constructor may assign its own class's fields before it calls another (JVMS 4.10.1.9, putfield).
-        let is_early = |top: &mut Ty| *top == Ty::UNINITIALIZED_THIS && field.owner == self.subject.signature.class;
+        let this = self.subject.signature.class;
         match insn.opcode() {
             Opcode::Getstatic => push(state, field.result),
-            Opcode::Getfield => self.pop(state, field.owner).map(|_| push(state, field.result))?,
-            Opcode::Putfield if state.stack.pop_if(is_early).is_none() => self.pop(state, field.owner).map(drop)?,
+            Opcode::Getfield => self.pop_receiver(state, field.owner).map(|()| push(state, field.result))?,
+            Opcode::Putfield
+                if state.stack.last() == Some(&Ty::UNINITIALIZED_THIS) && self.owner(field.owner)? == this =>
+            {
+                state.stack.pop();
+            }
+            Opcode::Putfield => self.pop_receiver(state, field.owner)?,
             _ => {}
         }
         Ok(())
     }
 
     #[inline]
-    fn invoke(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<()> {
-        let method = self.member(insn, if insn.opcode() == Opcode::Invokedynamic { CALL_SITE } else { METHOD })?;
-        for position in (0..self.operands.parameters(&method).len()).rev() {
-            self.pop(state, self.operands.parameters(&method)[position])?;
+    fn owner(&mut self, class: ClassIndex) -> Result<Ty> {
+        self.operands.class(class, self.subject.pool, self.types)
+    }
+
+    #[inline(always)]
+    fn pop_receiver(&mut self, state: &mut State, owner: ClassIndex) -> Result<()> {
+        if self.judge.watches_operands() || state.stack.pop_if(|top| top.is_object()).is_none() {
+            let owner = self.owner(owner)?;
+            self.pop(state, owner)?;
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn pop_arguments(&mut self, state: &mut State, method: &Member) -> Result<()> {
+        let kinds = self.operands.parameter_kinds(method);
+        let first = state.stack.len().checked_sub(kinds.len()).filter(|_| !self.judge.watches_operands());
+        if let Some(first) =
+            first.filter(|&first| state.stack[first..].iter().zip(kinds).all(|(found, kind)| found.erased() == *kind))
+        {
+            state.stack.truncate(first);
+            return Ok(());
+        }
+        let parameters = Operands::parameter_types(method, self.subject.pool, self.types)?;
+        parameters.iter().rev().try_for_each(|&parameter| self.pop(state, parameter).map(drop))
+    }
+
+    #[inline]
+    fn invoke(&mut self, insn: &EncodedInstruction<'_>, state: &mut State) -> Result<()> {
+        let method = match insn.opcode() {
+            Opcode::Invokedynamic => self.member(insn, CALL_SITE)?,
+            _ => self.member(insn, METHOD)?,
+        };
+        self.pop_arguments(state, &method)?;
         match insn.opcode() {
             Opcode::Invokespecial if method.is_constructor => self.initialize(state, method.owner)?,
             _ if method.is_constructor => {
                 return Err(ErrorKind::BadOperand("a constructor needs `invokespecial`").into());
             }
             Opcode::Invokespecial => self.pop(state, self.subject.signature.class).map(drop)?,
-            Opcode::Invokevirtual | Opcode::Invokeinterface => self.pop(state, method.owner).map(drop)?,
+            Opcode::Invokevirtual | Opcode::Invokeinterface => self.pop_receiver(state, method.owner)?,
             _ => {}
         }
         if method.result != Ty::TOP {
@@ -252,8 +289,8 @@ impl<J: Judge> Interpreter<'_, '_, J> {
         Ok(())
     }
 
-    fn initialize(&mut self, state: &mut State, owner: Ty) -> Result<()> {
-        let receiver = self.pop_reference(state)?;
+    fn initialize(&mut self, state: &mut State, owner: ClassIndex) -> Result<()> {
+        let (receiver, owner) = (self.pop_reference(state)?, self.owner(owner)?);
         let created = match receiver.value() {
             Value::UninitializedThis => {
                 state.is_this_uninitialized = false;

@@ -191,11 +191,12 @@ pub(super) fn suspect(suspects: &mut HashSet<Ty>, types: &mut Types<'_>, ty: Ty)
 
 impl Judge for Joiner<'_> {
     #[inline]
+    fn watches_operands(&self) -> bool {
+        !self.speculated.is_empty() | !self.unrefined.is_empty()
+    }
+
+    #[inline]
     fn require(&mut self, types: &mut Types<'_>, found: Ty, expected: Ty) -> Result<()> {
-        if self.speculated.is_empty() && self.unrefined.is_empty() {
-            Ok(())
-        } else {
-            self.check_use(types, found, expected)
-        }
+        if self.watches_operands() { self.check_use(types, found, expected) } else { Ok(()) }
     }
 }

@@ -1,11 +1,11 @@
 //! The types that a pool's constants stand for, each worked out once.
 
-use std::ops::Range;
+use regrind_codec::index::{ClassIndex, PoolIndex, Utf8Index};
+use regrind_codec::{ClassName, ConstantKind, ConstantPool, JavaStr, MethodDescriptor, Type, split_type};
 
-use regrind_codec::index::{ClassIndex, NameAndTypeIndex, PoolIndex, Utf8Index};
-use regrind_codec::{ClassName, Constant, ConstantKind, ConstantPool, JavaStr, MethodDescriptor, Type, split_type};
+use smallvec::SmallVec;
 
-use super::{Ty, Types};
+use super::{MAX_FRAME_SLOTS, Ty, Types, too_complex};
 use crate::Result;
 
 #[derive(Default)]
@@ -13,6 +13,7 @@ pub(crate) struct Operands {
     /// By pool index.
     slots: Vec<Resolved>,
     members: Vec<Member>,
+    /// As on the stack, with `Object` for any reference.
     parameters: Vec<Ty>,
 }
 
@@ -26,11 +27,16 @@ enum Resolved {
 }
 
 /// A field, a method, a call site or a dynamic constant.
-#[derive(Clone)]
+///
+/// Only a verifier, or an error, needs to know the classes that are passed to it, and looking up their
+/// names would take longer than all else. So it holds just their kinds.
+#[derive(Clone, Copy)]
 pub(super) struct Member {
-    /// `Object` where there is none.
-    pub(super) owner: Ty,
-    parameters: Range<usize>,
+    /// None for a call site or a dynamic constant.
+    pub(super) owner: ClassIndex,
+    descriptor: Utf8Index,
+    /// Where the slots of its parameters are in [`Operands::parameters`], and how many they are.
+    parameters: (u32, u16),
     /// A field's type or a method's return type; `TOP` for `void`.
     pub(super) result: Ty,
     pub(super) is_constructor: bool,
@@ -53,7 +59,7 @@ impl Operands {
     }
 
     /// The constant at `index`, which must be of one of `kinds`, described as `expected`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn member(
         &mut self,
         index: PoolIndex,
@@ -61,63 +67,86 @@ impl Operands {
         pool: &ConstantPool,
         types: &mut Types<'_>,
     ) -> Result<Member> {
-        match self.slots.get(usize::from(index.0)) {
-            Some(&Resolved::Member(kind, number)) if kinds.contains(&kind) => {
-                Ok(self.members[usize::from(number)].clone())
-            }
-            _ if pool.kind(index).is_some_and(|kind| kinds.contains(&kind)) => self.resolve_member(index, pool, types),
-            _ => Err(pool.mismatch(index, expected).into()),
-        }
-    }
-
-    #[inline]
-    pub(super) fn parameters(&self, member: &Member) -> &[Ty] {
-        &self.parameters[member.parameters.clone()]
-    }
-
-    fn resolve_member(&mut self, index: PoolIndex, pool: &ConstantPool, types: &mut Types<'_>) -> Result<Member> {
-        let constant = pool.get(index)?;
-        let (owner, parts): (_, NameAndTypeIndex) = match constant {
-            Constant::Fieldref { class, name_and_type }
-            | Constant::Methodref { class, name_and_type }
-            | Constant::InterfaceMethodref { class, name_and_type } => (self.class(class, pool, types)?, name_and_type),
-            Constant::Dynamic { name_and_type, .. } | Constant::InvokeDynamic { name_and_type, .. } => {
-                (Ty::OBJECT, name_and_type)
-            }
-            _ => return Err(pool.mismatch(index, "a member").into()),
+        let number = match self.slots.get(usize::from(index.0)) {
+            Some(&Resolved::Member(kind, number)) if kinds.contains(&kind) => number,
+            _ => self.resolve_member(index, (kinds, expected), pool, types)?,
         };
-        let (name, descriptor) = pool.name_and_type(parts)?;
-        let is_method = !matches!(constant, Constant::Fieldref { .. } | Constant::Dynamic { .. });
-        let first = self.parameters.len();
+        Ok(self.members[usize::from(number)])
+    }
+
+    /// The slots of a method's parameters as on the stack, with `Object` for any reference.
+    #[inline]
+    pub(super) fn parameter_kinds(&self, Member { parameters: (first, count), .. }: &Member) -> &[Ty] {
+        &self.parameters[*first as usize..][..usize::from(*count)]
+    }
+
+    /// The types of a method's parameters.
+    pub(super) fn parameter_types(
+        member: &Member,
+        pool: &ConstantPool,
+        types: &mut Types<'_>,
+    ) -> Result<SmallVec<[Ty; 8]>> {
+        let (mut parameters, mut rest) = (SmallVec::new(), &pool.utf8_bytes(member.descriptor)?[1..]);
+        while let Some((parameter, after)) = split_type(rest) {
+            parameters.push(types.described(parameter, || pool.utf8(member.descriptor).unwrap_or_default()));
+            rest = after;
+        }
+        Ok(parameters)
+    }
+
+    /// Returns its number in `members`.
+    fn resolve_member(
+        &mut self,
+        index: PoolIndex,
+        (kinds, expected): (&[ConstantKind], &'static str),
+        pool: &ConstantPool,
+        types: &mut Types<'_>,
+    ) -> Result<u16> {
+        let mismatch = || pool.mismatch(index, expected);
+        let (kind, first, parts) =
+            pool.references(index).filter(|(kind, ..)| kinds.contains(kind)).ok_or_else(mismatch)?;
+        let is_dynamic = matches!(kind, ConstantKind::Dynamic | ConstantKind::InvokeDynamic);
+        let is_method = !matches!(kind, ConstantKind::Fieldref | ConstantKind::Dynamic);
+        let ((name, descriptor), start) = (pool.name_and_type(parts.into())?, self.parameters.len());
         let Some(result) = self.parse(descriptor, is_method, pool, types) else {
             let text = pool.utf8(descriptor)?;
             let checked =
                 if is_method { MethodDescriptor::try_from(text).map(drop) } else { Type::try_from(text).map(drop) };
-            return Err(checked.map_or_else(Into::into, |()| pool.mismatch(index, "a member").into()));
+            return Err(checked.map_or_else(Into::into, |()| mismatch().into()));
         };
-        let is_constructor = pool.utf8_bytes(name)? == b"<init>";
-        let member = Member { owner, parameters: first..self.parameters.len(), result, is_constructor };
-        if let Ok(number) = self.members.len().try_into() {
-            self.members.push(member.clone());
-            *self.slot_mut(index, pool) = Resolved::Member(constant.kind(), number);
-        }
-        Ok(member)
+        let (Ok(number), Ok(first_slot), Ok(slots), true) = (
+            self.members.len().try_into(),
+            start.try_into(),
+            (self.parameters.len() - start).try_into(),
+            start < MAX_FRAME_SLOTS,
+        ) else {
+            return Err(too_complex());
+        };
+        *self.slot_mut(index, pool) = Resolved::Member(kind, number);
+        self.members.push(Member {
+            owner: if is_dynamic { ClassIndex::NONE } else { first.into() },
+            descriptor,
+            parameters: (first_slot, slots),
+            result,
+            is_constructor: pool.utf8_bytes(name)? == b"<init>",
+        });
+        Ok(number)
     }
 
     /// Adds the parameters of a descriptor, and returns its result, unless it is malformed.
+    #[inline]
     fn parse(&mut self, index: Utf8Index, is_method: bool, pool: &ConstantPool, types: &mut Types<'_>) -> Option<Ty> {
-        let text = || pool.utf8(index).unwrap_or_default();
         let mut rest = pool.utf8_bytes(index).ok()?;
         if is_method {
             rest = rest.strip_prefix(b"(")?;
             while let Some((parameter, after)) = split_type(rest) {
-                self.parameters.push(types.described(parameter, text));
+                Ty::of_primitive(parameter).unwrap_or(Ty::OBJECT).push_onto(&mut self.parameters, Ty::SECOND_HALF);
                 rest = after;
             }
             rest = rest.strip_prefix(b")")?;
         }
         match split_type(rest) {
-            Some((result, [])) => Some(types.described(result, text)),
+            Some((result, [])) => Some(types.described(result, || pool.utf8(index).unwrap_or_default())),
             _ => (is_method && rest == b"V").then_some(Ty::TOP),
         }
     }
@@ -140,9 +169,9 @@ impl Operands {
 
     fn slot_mut(&mut self, index: PoolIndex, pool: &ConstantPool) -> &mut Resolved {
         if self.slots.len() <= usize::from(index.0) {
-            self.slots.resize(pool.slots() + 1, Resolved::NotYet);
+            self.slots.resize(pool.slots() + 16, Resolved::NotYet);
             self.members.reserve(pool.slots() / 4);
-            self.parameters.reserve(pool.slots() / 4);
+            self.parameters.reserve(pool.slots() / 2);
         }
         &mut self.slots[usize::from(index.0)]
     }

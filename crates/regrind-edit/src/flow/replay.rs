@@ -22,6 +22,11 @@ impl Facts {
 
 impl Judge for &mut Facts {
     #[inline]
+    fn watches_operands(&self) -> bool {
+        false
+    }
+
+    #[inline]
     fn require(&mut self, _: &mut Types<'_>, found: Ty, expected: Ty) -> Result<()> {
         if expected != Ty::OBJECT {
             self.0.insert((found, expected));

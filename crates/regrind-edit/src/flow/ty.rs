@@ -75,6 +75,24 @@ impl Ty {
         }
     }
 
+    /// The type of a field descriptor, if that is primitive.
+    #[inline]
+    pub(super) fn of_primitive(descriptor: &[u8]) -> Option<Self> {
+        match descriptor {
+            [b'J'] => Some(Self::LONG),
+            [b'F'] => Some(Self::FLOAT),
+            [b'D'] => Some(Self::DOUBLE),
+            [_] => Some(Self::INT),
+            _ => None,
+        }
+    }
+
+    /// `Object` for any initialized reference, and else itself.
+    #[inline]
+    pub(super) fn erased(self) -> Self {
+        if self.is_object() | (self == Self::NULL) { Self::OBJECT } else { self }
+    }
+
     pub(crate) fn kind(self) -> Kind {
         [Kind::Int, Kind::Long, Kind::Float, Kind::Double]
             .into_iter()

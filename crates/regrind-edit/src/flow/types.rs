@@ -73,15 +73,10 @@ impl<'h> Types<'h> {
     /// The type of the well-formed field descriptor `part`, which is a slice of `text`.
     #[inline]
     pub(super) fn described(&mut self, part: &[u8], text: impl FnOnce() -> JavaStr) -> Ty {
-        let name = match part {
-            [b'J'] => return Ty::LONG,
-            [b'F'] => return Ty::FLOAT,
-            [b'D'] => return Ty::DOUBLE,
-            [_] => return Ty::INT,
-            [b'L', name @ .., _] => name,
-            array => array,
-        };
-        self.named(name, || text().slice_ref(name).into())
+        Ty::of_primitive(part).unwrap_or_else(|| {
+            let name = if let [b'L', name @ .., _] = part { name } else { part };
+            self.named(name, || text().slice_ref(name).into())
+        })
     }
 
     pub(crate) fn name(&self, ty: Ty) -> &ClassName {
