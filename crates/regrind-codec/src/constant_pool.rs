@@ -67,10 +67,15 @@ impl ConstantPool {
     /// The indices of the constants of one kind, in order.
     #[inline]
     pub fn indices_of(&self, kind: ConstantKind) -> impl Iterator<Item = PoolIndex> {
-        let (parsed, tag) = (&*self.parsed, kind.to_byte());
-        let tag_at = move |start: usize| parsed.get(start).or_else(|| self.appended.get(start - parsed.len()));
-        let slots = self.starts.iter().zip(0..u16::MAX);
-        slots.filter(move |(start, _)| tag_at(**start as usize) == Some(&tag)).map(|(_, slot)| PoolIndex(slot))
+        let (parsed, tag, mut next) = (&*self.parsed, kind.to_byte(), 0);
+        let is_appended = move |start: usize| self.appended.get(start - parsed.len()) == Some(&tag);
+        let has_tag = move |&start: &u32| {
+            parsed.get(start as usize).map_or_else(|| is_appended(start as usize), |own| *own == tag)
+        };
+        std::iter::from_fn(move || {
+            next += self.starts.get(next..)?.iter().position(has_tag)? + 1;
+            (next - 1).try_into().ok().map(PoolIndex)
+        })
     }
 
     /// The first `Utf8` with exactly these bytes, found by a scan.

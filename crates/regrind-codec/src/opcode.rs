@@ -52,6 +52,8 @@ struct Facts {
     local_width: u8,
     has_targets: bool,
     falls_through: bool,
+    /// The same as `len`, but 0 unless all it does is go on to the next instruction.
+    straight_len: u8,
 }
 
 impl Facts {
@@ -72,7 +74,8 @@ impl Facts {
         let is_switch = matches!(opcode, Tableswitch | Lookupswitch);
         let has_targets = is_switch || matches!(operand, Operand::Jump) || matches!(general, Goto | Jsr);
         let falls_through = !(is_switch || opcode.is_return() || matches!(general, Goto | Athrow | Ret));
-        Self { len, operand, general, local_width, has_targets, falls_through }
+        let straight_len = if falls_through && !has_targets { len } else { 0 };
+        Self { len, operand, general, local_width, has_targets, falls_through, straight_len }
     }
 }
 
@@ -238,6 +241,12 @@ impl Opcode {
     #[inline]
     pub(crate) const fn len_of_byte(byte: u8) -> usize {
         FACTS[byte as usize].len as usize
+    }
+
+    /// The length of the instructions that start with `byte`, if that is fixed and they only go on to the next.
+    #[inline(always)]
+    pub(crate) const fn straight_len_of_byte(byte: u8) -> usize {
+        FACTS[byte as usize].straight_len as usize
     }
 
     #[inline]

@@ -13,15 +13,19 @@ impl Bits {
         Self(if len <= 256 { SmallVec::from_buf([0; 4]) } else { smallvec![0; len.div_ceil(64)] })
     }
 
-    /// The set's words, for a loop that inserts many numbers.
     #[inline]
-    pub(crate) fn words_mut(&mut self) -> Words<'_> {
+    pub(crate) fn words_mut(&mut self) -> Words<&mut [u64]> {
         Words(&mut self.0)
     }
 
     #[inline]
+    pub(crate) fn words(&self) -> Words<&[u64]> {
+        Words(&self.0)
+    }
+
+    #[inline]
     pub(crate) fn contains(&self, number: usize) -> bool {
-        self.0.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 != 0)
+        self.words().contains(number)
     }
 
     /// Both were made with the same room.
@@ -36,11 +40,19 @@ impl Bits {
     }
 }
 
-pub(crate) struct Words<'a>(&'a mut [u64]);
+/// The words of a set, borrowed for a loop.
+pub(crate) struct Words<Slice>(Slice);
 
-impl Words<'_> {
+impl Words<&mut [u64]> {
     #[inline]
     pub(crate) fn insert(&mut self, number: usize) {
         self.0[number / 64] |= 1 << (number % 64);
+    }
+}
+
+impl Words<&[u64]> {
+    #[inline]
+    pub(crate) fn contains(&self, number: usize) -> bool {
+        self.0.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 != 0)
     }
 }

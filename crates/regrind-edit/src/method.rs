@@ -7,6 +7,7 @@ use regrind_codec::flags::MethodFlags;
 use regrind_codec::{JavaStr, MethodDescriptor, MethodInfo, SyntaxError};
 
 use crate::attribute::Attributes;
+use crate::code::StoredCode;
 use crate::origin::{Origin, StoredMember};
 use crate::select::Named;
 use crate::{Code, CodeEditor, Error, Insns, Result};
@@ -206,9 +207,9 @@ impl Method {
     /// If the body is malformed.
     pub fn code_mut(&mut self) -> Result<Option<CodeEditor<'_>>> {
         if let Body::Stored = self.body
-            && let Some(code) = self.open()?
+            && let Some(code) = self.open_stored()?
         {
-            self.body = Body::Open(Box::new(code));
+            self.body = Body::Open(Box::new(Code::over(code)));
         }
         Ok(match &mut self.body {
             Body::Open(code) | Body::Replaced(code) => Some(CodeEditor::new(code, &self.header)),
@@ -264,9 +265,13 @@ impl Method {
     /// Opens the stored body.
     #[inline]
     pub(crate) fn open(&self) -> Result<Option<Code>> {
+        Ok(self.open_stored()?.map(Code::over))
+    }
+
+    fn open_stored(&self) -> Result<Option<Arc<StoredCode>>> {
         let Some((stored, origin)) = self.attributes.find_stored(AttributeKind::Code) else { return Ok(None) };
         let locate = |error: Error| error.in_member(self.key()).in_class(&origin.name);
-        Code::open(stored, origin, self.former_header().unwrap_or(&self.header)).map(Some).map_err(locate)
+        StoredCode::open(stored, origin, self.former_header().unwrap_or(&self.header)).map(Some).map_err(locate)
     }
 
     fn header_mut(&mut self) -> &mut Header {

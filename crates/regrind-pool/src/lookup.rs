@@ -15,7 +15,7 @@ use crate::key::Key;
 const fn scans_before_hashing(kind: ConstantKind) -> u8 {
     match kind {
         ConstantKind::Utf8 => 16,
-        _ => 4,
+        _ => 1,
     }
 }
 

@@ -20,7 +20,7 @@ pub fn append<T: for<'a> BinWrite<Args<'a> = ()>>(out: &mut Vec<u8>, value: &T) 
 /// Appends the count of a list.
 #[inline]
 pub fn append_count(out: &mut Vec<u8>, len: usize, of: &'static str) -> Result<(), EncodeError> {
-    append(out, &u16::from_len(len, of)?)
+    u16::from_len(len, of).map(|count| out.extend_from_slice(&count.to_be_bytes()))
 }
 
 /// Appends a `FieldInfo` or a `MethodInfo`, up to its attributes.
@@ -29,16 +29,17 @@ pub fn append_member_head(out: &mut Vec<u8>, flags: u16, name: Utf8Index, descri
     out.extend_from_slice([flags, name.0, descriptor.0].map(u16::to_be_bytes).as_flattened());
 }
 
-/// Appends the body of a `Code`, up to its attributes.
+/// Appends the body of a `Code`, up to its attributes. The instructions may come in several parts.
 #[inline]
 pub fn append_code_head(
     out: &mut Vec<u8>,
     (max_stack, max_locals): (u16, u16),
-    code: &[u8],
+    code: &[&[u8]],
     handlers: &[ExceptionHandler],
 ) -> Result<(), EncodeError> {
-    append(out, &(max_stack, max_locals, u32::from_len(code.len(), "bytes of code")?))?;
-    out.extend_from_slice(code);
+    let len = u32::from_len(code.iter().map(|part| part.len()).sum(), "bytes of code")?;
+    out.extend_from_slice(&(u64::from(max_stack) << 48 | u64::from(max_locals) << 32 | u64::from(len)).to_be_bytes());
+    code.iter().for_each(|part| out.extend_from_slice(part));
     append_count(out, handlers.len(), "try ranges")?;
     handlers.iter().try_for_each(|handler| append(out, handler))
 }

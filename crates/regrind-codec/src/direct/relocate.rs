@@ -17,7 +17,7 @@ pub trait Relocation {
 
 /// Appends the table in `body`, with its offsets moved. `None` if it is of another kind, is malformed
 /// or has an impossible offset: then `out` holds some more bytes of no meaning.
-#[inline]
+#[inline(always)]
 pub fn relocate(kind: AttributeKind, body: &[u8], to: &mut impl Relocation, out: &mut Vec<u8>) -> Option<()> {
     let (count, entries) = body.split_first_chunk()?;
     let count = usize::from(u16::from_be_bytes(*count));

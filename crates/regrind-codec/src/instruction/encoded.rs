@@ -40,6 +40,41 @@ impl<'a> EncodedInstruction<'a> {
         Some(Self { bytes: rest.get(..len)?, offset, opcode })
     }
 
+    /// The next instruction from `offset` on that does more than go on to the one behind it, or whose
+    /// length varies. Calls `visit` with the offset of each on the way, and of that one. If none is
+    /// left, or one is malformed, the error is the offset that was reached, which may be past the end.
+    #[inline(always)]
+    pub fn next_special(code: &'a [u8], mut offset: usize, mut visit: impl FnMut(usize)) -> Result<Self, usize> {
+        while let Some(&byte) = code.get(offset) {
+            visit(offset);
+            match Opcode::straight_len_of_byte(byte) {
+                0 => return Self::at(code, offset).ok_or(offset),
+                len => offset += len,
+            }
+        }
+        Err(offset)
+    }
+
+    /// How many slots of locals the instruction at `offset` needs the method to have, unless it is `wide`.
+    #[inline(always)]
+    pub fn narrow_locals_at(code: &[u8], offset: usize) -> usize {
+        /// For each byte, what it needs on its own, and a mask for whether the next byte adds to that.
+        static LOCALS: [(u8, u8); 256] = {
+            let (mut table, mut byte) = ([(0, 0); 256], 0_u8);
+            while let Some(opcode) = Opcode::from_byte(byte) {
+                let width = opcode.local_slots().to_le_bytes()[0];
+                table[byte as usize] = match opcode.operand() {
+                    Operand::Implied(_, slot) => (slot + width, 0),
+                    _ => (width, if width > 0 { u8::MAX } else { 0 }),
+                };
+                byte += 1;
+            }
+            table
+        };
+        let (own, mask) = LOCALS[usize::from(code[offset])];
+        usize::from(own) + usize::from(code.get(offset + 1).copied().unwrap_or_default() & mask)
+    }
+
     /// The opcode and the length of a switch or of `wide`.
     #[cold]
     fn measure(rest: &[u8], offset: usize, opcode: Opcode) -> Option<(Opcode, usize)> {

@@ -20,6 +20,12 @@ pub(crate) enum Replacement<F = fn(&mut Writer<'_>, &mut Vec<u8>) -> Result<()>>
 }
 
 impl Attributes {
+    /// The stored list, if nothing in it has been changed.
+    #[inline]
+    pub(crate) fn unchanged_list(&self) -> Option<&AttributeList> {
+        self.source().map(|(list, ..)| list).filter(|_| !self.is_changed())
+    }
+
     /// The stored list, if that is right for the pool of `writer` as it is.
     #[inline]
     fn unchanged(&self, writer: &Writer<'_>) -> Option<&AttributeList> {

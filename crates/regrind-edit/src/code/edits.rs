@@ -93,6 +93,11 @@ impl Edits {
         !self.has_insertions && !self.has_removals
     }
 
+    /// Whether nothing is edited but the gap before all else.
+    pub(crate) fn is_only_at_start(&self) -> bool {
+        self.later_gaps.is_empty()
+    }
+
     pub(crate) fn has_removals(&self) -> bool {
         self.has_removals
     }

@@ -16,7 +16,6 @@ use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
 
-use regrind_codec::attribute::RawAttribute;
 use regrind_codec::index::{CodeOffset, Slot};
 use regrind_codec::{ClassName, Opcode};
 
@@ -33,8 +32,6 @@ pub(crate) use stored::{StoredCode, bad_offset};
 pub use try_catch::{TryCatch, TryCatchId};
 
 use crate::attribute::Attributes;
-use crate::method::Header;
-use crate::origin::Origin;
 use crate::select::Named;
 use crate::{Error, ErrorKind, InsnPlace, Result};
 
@@ -90,10 +87,9 @@ impl Code {
         }
     }
 
-    #[inline]
-    pub(crate) fn open(attribute: RawAttribute<'_>, origin: &Arc<Origin>, header: &Header) -> Result<Self> {
-        let stored = StoredCode::open(attribute, origin, header)?;
-        Ok(Self::of(stored.owner(), Some(Arc::clone(&stored)), Attributes::of_code(stored)))
+    #[inline(always)]
+    pub(crate) fn over(stored: Arc<StoredCode>) -> Self {
+        Self::of(stored.owner(), Some(Arc::clone(&stored)), Attributes::of_code(stored))
     }
 
     /// The instructions with their handles, in order.
@@ -154,6 +150,7 @@ impl Code {
     }
 
     /// Whether it differs from what was parsed.
+    #[inline]
     pub fn is_edited(&self) -> bool {
         self.stored.is_none()
             || !self.edits.is_empty()
@@ -180,6 +177,7 @@ impl Code {
         })
     }
 
+    #[inline]
     pub(crate) fn has_other_try_catches(&self) -> bool {
         let stored = || self.stored.as_ref().and_then(|stored| stored.try_catches().ok()).unwrap_or_default();
         !self.inner_try_catches.is_empty() || self.try_catches.as_ref().is_some_and(|own| *own != stored())

@@ -68,7 +68,8 @@ impl Code {
     /// Inserts all of `snippet`, or fails and changes nothing.
     pub(super) fn splice(&mut self, cursor: Cursor, mut snippet: Insns) -> Result<Inserted> {
         let is_plain = |part: &Part| matches!(part, Part::Insn(insn) if !insn.opcode().has_targets());
-        if !snippet.parts.iter().all(is_plain) {
+        let is_plain = snippet.parts.iter().all(is_plain);
+        if !is_plain {
             self.adopt(&mut snippet)?;
         }
         // Its labels have their nodes by now, so those of its instructions are consecutive.
@@ -79,7 +80,7 @@ impl Code {
             Part::Insn(_) => numbers.next(),
             _ => None,
         });
-        let order: Vec<u32> = if snippet.bound_labels().next().is_some() { order.collect() } else { Vec::new() };
+        let order: Vec<u32> = if is_plain { Vec::new() } else { order.collect() };
         let mut nodes = first..first;
         for part in snippet.parts {
             if let Part::Insn(insn) = part {

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use regrind_codec::attribute::{self as raw, RawAttribute};
-use regrind_codec::index::CodeOffset;
+use regrind_codec::index::{CodeOffset, Utf8Index};
 use regrind_codec::instruction::{Bytecode, EncodedInstruction, Instruction, Wide};
 use regrind_codec::{DecodeErrorKind, Opcode};
 
 use super::handle::{Owner, Spot};
-use crate::bits::Bits;
+use crate::bits::{Bits, Words};
 use crate::method::Header;
 use crate::origin::Origin;
 use crate::{
@@ -23,6 +23,8 @@ pub(crate) struct StoredCode {
     pub(crate) origin: Arc<Origin>,
     /// The method that it was made for.
     pub(crate) header: Header,
+    /// That of the attribute.
+    pub(crate) name: Utf8Index,
     pub(crate) raw: raw::Code,
     pub(crate) has_switches: bool,
     /// The offsets of all instructions, and of the end.
@@ -30,7 +32,7 @@ pub(crate) struct StoredCode {
 }
 
 impl StoredCode {
-    pub(super) fn open(attribute: RawAttribute<'_>, origin: &Arc<Origin>, header: &Header) -> Result<Arc<Self>> {
+    pub(crate) fn open(attribute: RawAttribute<'_>, origin: &Arc<Origin>, header: &Header) -> Result<Arc<Self>> {
         let raw: raw::Code = attribute.decode_as()?;
         let bytes = raw.code.as_bytes();
         if bytes.len() > Bytecode::MAX_LEN {
@@ -39,8 +41,11 @@ impl StoredCode {
         let (mut starts, mut targets) = (Bits::new(bytes.len() + 1), Bits::new(bytes.len() + 1));
         let (mut start_words, mut target_words) = (starts.words_mut(), targets.words_mut());
         let (mut offset, mut has_switches) = (0, false);
-        while let Some(insn) = EncodedInstruction::at(bytes, offset) {
-            start_words.insert(offset);
+        let end = loop {
+            let insn = match EncodedInstruction::next_special(bytes, offset, |start| start_words.insert(start)) {
+                Ok(insn) => insn,
+                Err(end) => break end,
+            };
             if insn.opcode().has_targets() {
                 has_switches |= matches!(insn.opcode(), Opcode::Tableswitch | Opcode::Lookupswitch);
                 let Ok(()) = insn.try_for_each_target::<Infallible>(|target| {
@@ -49,14 +54,21 @@ impl StoredCode {
                 });
             }
             offset = insn.end();
-        }
-        if offset < bytes.len() {
+        };
+        if end != bytes.len() {
             let fault = raw.code.instructions().find_map(Result::err);
-            return Err(fault.map_or_else(|| bad_offset(offset), Error::from));
+            return Err(fault.map_or_else(|| bad_offset(end), Error::from));
         }
         let jumps_line_up = targets.is_subset(&starts);
-        starts.words_mut().insert(offset);
-        let code = Arc::new(Self { origin: Arc::clone(origin), header: header.clone(), raw, has_switches, starts });
+        starts.words_mut().insert(end);
+        let code = Arc::new(Self {
+            origin: Arc::clone(origin),
+            header: header.clone(),
+            name: attribute.name(),
+            raw,
+            has_switches,
+            starts,
+        });
         if !jumps_line_up {
             code.check_jumps()?;
         }
@@ -72,6 +84,7 @@ impl StoredCode {
         })
     }
 
+    #[inline]
     fn check_handlers(&self) -> Result<()> {
         self.raw.handlers.iter().try_for_each(|entry| {
             self.label(entry.start.0.into())?;
@@ -111,10 +124,10 @@ impl StoredCode {
         })
     }
 
-    /// Whether an instruction starts at `offset`, or the code ends there.
+    /// The offsets where an instruction starts, and the one where the code ends.
     #[inline]
-    pub(crate) fn has_label(&self, offset: usize) -> bool {
-        self.starts.contains(offset)
+    pub(crate) fn starts(&self) -> Words<&[u64]> {
+        self.starts.words()
     }
 
     /// The offset behind the instruction at `offset`.

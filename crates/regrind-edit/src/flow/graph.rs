@@ -44,8 +44,13 @@ impl Graph {
         let (code, mut offset) = (subject.code, 0);
         let (mut bounds, mut locals, mut has_subroutines) =
             (SmallVec::<[usize; 16]>::new(), subject.signature.arguments.len(), false);
-        while offset < code.len() {
-            let insn = EncodedInstruction::at(code, offset).ok_or_else(|| bad_offset(offset))?;
+        loop {
+            let mut visit = |offset| locals = locals.max(EncodedInstruction::narrow_locals_at(code, offset));
+            let insn = match EncodedInstruction::next_special(code, offset, &mut visit) {
+                Ok(insn) => insn,
+                Err(end) if end == code.len() => break,
+                Err(end) => return Err(bad_offset(end).into()),
+            };
             locals = locals.max(insn.local_slots().end);
             if insn.opcode().has_targets() | !insn.opcode().falls_through() {
                 let mut add = |target| {

@@ -32,12 +32,16 @@ pub(super) struct Prepared {
     pruned: Option<Box<Code>>,
 }
 
-impl ClassWriter<'_> {
+impl<'a> ClassWriter<'a> {
+    #[inline]
+    pub(super) fn target(&self) -> Target<'a> {
+        Target { version: self.class.version(), name: self.class.name(), is_interface: self.class.is_interface() }
+    }
+
     pub(super) fn prepare(&mut self, code: &Code, header: &Header, scratch: &mut Scratch) -> Result<Prepared> {
         let (mut pruned, mut removed) = (None::<Box<Code>>, 0);
         loop {
-            let (code, class) = (pruned.as_deref().unwrap_or(code), self.class);
-            let target = Target { version: class.version(), name: class.name(), is_interface: class.is_interface() };
+            let (code, target) = (pruned.as_deref().unwrap_or(code), self.target());
             encode(code, &mut self.pool, Some(target), &mut scratch.encoded)?;
             scratch.encoded.check_len()?;
             scratch.handlers.fill(code, &scratch.encoded.placement, &mut self.pool)?;
@@ -101,7 +105,7 @@ impl Prepared {
         }
         let narrow = |slots: usize| u16::try_from(slots).map_err(|_| ErrorKind::TooManySlots);
         let maxima = (narrow(self.maxima.stack)?, narrow(max_locals)?);
-        append_code_head(out, maxima, &encoded.bytes, &handlers.to_table(encoded.bytes.len())?)?;
+        append_code_head(out, maxima, &[&encoded.bytes], &handlers.to_table(encoded.bytes.len())?)?;
 
         let copy_frames = |_: &mut Writer<'_>, out: &mut Vec<u8>| {
             out.extend_from_slice(frames);

@@ -170,10 +170,17 @@ impl ClassWriter<'_> {
                 && self.fits(origin, method.former_header(), &method.header)
                 && self.class.version() >= origin.version
         });
-        match is_stored_valid && method.has_unedited_code() && !self.options.reframe {
-            true => method.attributes().append(&mut self.attribute_writer(), out),
-            false => self.attributes_or_stored(method, is_stored_valid, scratch, out),
+        if is_stored_valid && !self.options.reframe {
+            if method.has_unedited_code() {
+                return method.attributes().append(&mut self.attribute_writer(), out);
+            }
+            let len = out.len();
+            if self.append_with_prefix(method, &mut scratch.encoded, out).is_some() {
+                return Ok(());
+            }
+            out.truncate(len);
         }
+        self.attributes_or_stored(method, is_stored_valid, scratch, out)
     }
 
     /// Whether frames and maxima from a method of `origin` that had `former` are right under `header`.

@@ -76,6 +76,23 @@ pub(super) fn encode(
     Ok(())
 }
 
+/// The bytes of the code at the very start of `code`, which has no jumps, unless that has an error.
+#[inline]
+pub(super) fn encode_start<'a>(
+    code: &Code,
+    pool: &mut PoolBuilder,
+    target: Target<'_>,
+    encoded: &'a mut Encoded,
+) -> Option<&'a [u8]> {
+    let Encoded { bytes: out, placement, widened, jumps } = encoded;
+    out.clear();
+    let mut emitter = Emitter { code, pool, target: Some(target), widened, out, placement, jumps };
+    for insn in code.edits.insertions().next()?.1 {
+        emitter.check_version(insn).and_then(|()| emitter.insn(Spot::Stored(0), insn)).ok()?;
+    }
+    Some(out)
+}
+
 pub(super) struct Emitter<'a> {
     code: &'a Code,
     pub(super) pool: &'a mut PoolBuilder,

@@ -7,6 +7,7 @@ mod emit;
 mod encode;
 mod handlers;
 mod placement;
+mod prefix;
 mod shift;
 
 use std::fmt;

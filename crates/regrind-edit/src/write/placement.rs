@@ -6,6 +6,7 @@ use regrind_codec::direct::Relocation;
 use regrind_codec::index::ClassIndex;
 use smallvec::SmallVec;
 
+use crate::bits::Words;
 use crate::code::{Owner, Spot, StoredCode};
 use crate::{Code, ErrorKind, InsnId, Label, Result};
 
@@ -53,11 +54,7 @@ impl Placement {
         stored: &'a StoredCode,
         class: impl FnMut(ClassIndex) -> Option<ClassIndex> + 'a,
     ) -> impl Relocation + 'a {
-        let distance = match self.runs[..] {
-            [Run { label, insn, .. }, _end] if insn == Some(label) => Some(label),
-            _ => None,
-        };
-        Moved { placement: self, stored, len: stored.bytes().len(), distance, class }
+        Moved { placement: self, starts: stored.starts(), len: stored.bytes().len(), class }
     }
 
     /// Where the label at a stored offset is.
@@ -112,22 +109,16 @@ impl Placement {
 
 struct Moved<'a, F> {
     placement: &'a Placement,
-    stored: &'a StoredCode,
+    starts: Words<&'a [u64]>,
     len: usize,
-    /// How far all instructions and their labels moved, if that is the same for all.
-    distance: Option<usize>,
     class: F,
 }
 
 impl<F: FnMut(ClassIndex) -> Option<ClassIndex>> Relocation for Moved<'_, F> {
     #[inline(always)]
     fn start(&self, offset: usize) -> Option<u16> {
-        let new = match self.distance {
-            _ if offset >= self.len || !self.stored.has_label(offset) => return None,
-            Some(distance) => offset + distance,
-            None => self.placement.stored_label(offset.try_into().ok()?),
-        };
-        new.try_into().ok()
+        let offset = offset.try_into().ok().filter(|_| offset < self.len && self.starts.contains(offset))?;
+        self.placement.stored_label(offset).try_into().ok()
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ use crate::{Code, Error, FlowError, Insn, Result};
 
 /// The `max_stack` of `code`, if all that it differs in from `stored` is insertions that do not jump,
 /// touch no local, and leave the stack as they found it.
+#[inline]
 pub(super) fn max_stack(code: &Code, stored: &StoredCode) -> Option<usize> {
     if code.edits.has_removals() || !code.declared_frames.is_empty() || code.has_other_try_catches() {
         return None;
