@@ -8,7 +8,7 @@ use crate::{ClassName, JavaStr, SyntaxError};
 const A_TYPE: &str = "a type such as `I`, `[J` or `Ljava/lang/String;`";
 
 /// Splits the field descriptor at the start of `text` from what follows it.
-#[inline]
+#[inline(always)]
 pub fn split_type(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let mut at = 0;
     while *text.get(at)? == b'[' {
@@ -263,7 +263,7 @@ impl<'a> ParameterKinds<'a> {
 impl Iterator for ParameterKinds<'_> {
     type Item = Kind;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Kind> {
         let (parameter, rest) = split_type(self.0)?;
         self.0 = rest;

@@ -40,6 +40,14 @@ impl<'a> EncodedInstruction<'a> {
         Some(Self { bytes: rest.get(..len)?, offset, opcode })
     }
 
+    /// The instruction at `offset`, if its length is fixed and it only goes on to the next.
+    #[inline(always)]
+    pub fn straight_at(code: &'a [u8], offset: usize) -> Option<Self> {
+        let byte = *code.get(offset)?;
+        let len = Some(Opcode::straight_len_of_byte(byte)).filter(|&len| len > 0)?;
+        Some(Self { bytes: code.get(offset..offset + len)?, offset, opcode: Opcode::from_byte(byte)? })
+    }
+
     /// The next instruction from `offset` on that does more than go on to the one behind it, or whose
     /// length varies. Calls `visit` with the offset of each on the way, and of that one. If none is
     /// left, or one is malformed, the error is the offset that was reached, which may be past the end.

@@ -133,9 +133,10 @@ impl Edits {
     }
 
     /// Adds a node that is not yet part of the sequence.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, content: Content) -> Result<u32> {
-        let number = self.reserve(1)?;
+        let number = self.nodes.len().try_into().ok().filter(|&number| number < u32::MAX);
+        let number = number.ok_or(ErrorKind::CodeTooLarge { size: self.nodes.len() })?;
         self.has_insertions |= matches!(content, Content::Insn(_));
         self.nodes.push(Node { content, gap: None, previous: None, next: None });
         Ok(number)

@@ -26,6 +26,7 @@ pub(crate) struct StoredCode {
     /// That of the attribute.
     pub(crate) name: Utf8Index,
     pub(crate) raw: raw::Code,
+    pub(crate) has_jumps: bool,
     pub(crate) has_switches: bool,
     /// The offsets of all instructions, and of the end.
     starts: Bits,
@@ -40,13 +41,14 @@ impl StoredCode {
         }
         let (mut starts, mut targets) = (Bits::new(bytes.len() + 1), Bits::new(bytes.len() + 1));
         let (mut start_words, mut target_words) = (starts.words_mut(), targets.words_mut());
-        let (mut offset, mut has_switches) = (0, false);
+        let (mut offset, mut has_jumps, mut has_switches) = (0, false, false);
         let end = loop {
             let insn = match EncodedInstruction::next_special(bytes, offset, |start| start_words.insert(start)) {
                 Ok(insn) => insn,
                 Err(end) => break end,
             };
             if insn.opcode().has_targets() {
+                has_jumps = true;
                 has_switches |= matches!(insn.opcode(), Opcode::Tableswitch | Opcode::Lookupswitch);
                 let Ok(()) = insn.try_for_each_target::<Infallible>(|target| {
                     target_words.insert(target.min(bytes.len()));
@@ -59,13 +61,14 @@ impl StoredCode {
             let fault = raw.code.instructions().find_map(Result::err);
             return Err(fault.map_or_else(|| bad_offset(end), Error::from));
         }
-        let jumps_line_up = targets.is_subset(&starts);
+        let jumps_line_up = !has_jumps || targets.is_subset(&starts);
         starts.words_mut().insert(end);
         let code = Arc::new(Self {
             origin: Arc::clone(origin),
             header: header.clone(),
             name: attribute.name(),
             raw,
+            has_jumps,
             has_switches,
             starts,
         });

@@ -113,7 +113,10 @@ impl<J: Judge> Interpreter<'_, '_, J> {
         use Opcode::*;
         let slot = || insn.local_slots().start;
         match insn.opcode() {
-            Aload | Aload0 | Aload1 | Aload2 | Aload3 => self.load_reference(state, slot())?,
+            Aload => self.load_reference(state, slot())?,
+            opcode @ (Aload0 | Aload1 | Aload2 | Aload3) => {
+                self.load_reference(state, (opcode.to_byte() - Aload0.to_byte()).into())?
+            }
             Iload | Iload0 | Iload1 | Iload2 | Iload3 => self.load(state, slot(), Ty::INT)?,
             Lload | Lload0 | Lload1 | Lload2 | Lload3 => self.load(state, slot(), Ty::LONG)?,
             Fload | Fload0 | Fload1 | Fload2 | Fload3 => self.load(state, slot(), Ty::FLOAT)?,

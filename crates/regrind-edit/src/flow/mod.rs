@@ -12,8 +12,12 @@ mod operands;
 mod replay;
 mod solution;
 mod solve;
+mod straight;
 mod ty;
 mod types;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use regrind_codec::ConstantPool;
 
@@ -23,6 +27,7 @@ pub(crate) use interpreter::{Precision, Signature, State};
 pub(crate) use join::{Hints, Strategy};
 pub(crate) use operands::Operands;
 pub(crate) use replay::Facts;
+use solution::Solution;
 pub(crate) use solve::Step;
 pub(crate) use ty::{Ty, Value};
 pub(crate) use types::Types;
@@ -40,8 +45,11 @@ pub(crate) struct Analyzer<'h> {
     pub(crate) types: Types<'h>,
     /// Of the pool that is being written.
     pub(crate) operands: Operands,
-    /// Only kept for its allocations.
+    /// What the last analysis found.
+    pub(crate) solution: Solution,
+    /// These are only kept for their allocations.
     state: State,
+    pending: BinaryHeap<Reverse<usize>>,
 }
 
 /// A method's code, as an analysis needs it.
@@ -100,6 +108,12 @@ fn too_complex() -> Error {
 
 impl<'h> Analyzer<'h> {
     pub(crate) fn new(hierarchy: &'h dyn Hierarchy) -> Self {
-        Self { types: Types::new(hierarchy), operands: Operands::default(), state: State::default() }
+        Self {
+            types: Types::new(hierarchy),
+            operands: Operands::default(),
+            solution: Solution::default(),
+            state: State::default(),
+            pending: BinaryHeap::new(),
+        }
     }
 }

@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use regrind_pool::PoolBuilder;
-use smallvec::SmallVec;
 
 use super::frames::compress;
-use super::{FrameRef, Graph, Signature, Ty, Types};
+use super::{FrameRef, Graph, MAX_FRAME_SLOTS, Signature, Ty, Types, too_complex};
 use crate::Result;
 
 /// What holds at the start of each block.
+#[derive(Default)]
 pub(crate) struct Solution {
     pub(crate) max_stack: usize,
-    pub(super) blocks: SmallVec<[Block; 4]>,
+    pub(super) blocks: Vec<Block>,
     /// The same number for each block.
-    pub(super) locals: SmallVec<[Ty; 16]>,
+    pub(super) locals: Vec<Ty>,
     pub(super) stacks: Vec<Ty>,
 }
 
@@ -36,6 +36,22 @@ pub(super) enum Reach {
 }
 
 impl Solution {
+    /// Forgets all, and makes room for the blocks of `graph`.
+    pub(super) fn reset(&mut self, graph: &Graph) -> Result<()> {
+        let slots = Some(graph.block_count() * graph.locals).filter(|&slots| slots <= MAX_FRAME_SLOTS);
+        self.max_stack = 0;
+        self.stacks.clear();
+        self.blocks.clear();
+        self.blocks.resize(graph.block_count(), Block::default());
+        // A block's locals are all set when it is first reached.
+        self.locals.resize(slots.ok_or_else(too_complex)?, Ty::TOP);
+        Ok(())
+    }
+
+    pub(crate) fn has_dead_code(&self) -> bool {
+        self.blocks.iter().any(|block| block.reach != Reach::FromEntry)
+    }
+
     /// The code that has no types, rising.
     pub(crate) fn unreached(&self, graph: &Graph) -> Vec<Range<usize>> {
         self.ranges(graph, Reach::Never)
@@ -66,7 +82,7 @@ impl Solution {
         if frames.len() > 0 { compress(frames, signature, pool, types, out) } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn frame(&self, graph: &Graph, block: usize) -> FrameRef<'_> {
         let locals = &self.locals[block * graph.locals..][..graph.locals];
         FrameRef {

@@ -7,7 +7,6 @@ use std::ops::Range;
 use foldhash::HashMap;
 use regrind_codec::instruction::EncodedInstruction;
 use regrind_codec::{Kind, Opcode};
-use smallvec::smallvec;
 
 use super::interpreter::Interpreter;
 use super::join::{Joiner, Site, suspect};
@@ -50,13 +49,13 @@ impl Analyzer<'_> {
         subject: Subject<'_>,
         graph: &Graph,
         hints: &Hints<'_>,
-    ) -> Result<Solution, Failure> {
+    ) -> Result<(), Failure> {
         let mut strategy = Strategy { refines_locals: true, covers_last_stores: true, keeps_dead_code: true };
         let mut for_want_of_a_class = None;
         loop {
-            let mut solver = Solver::new(self, subject, graph, hints, strategy, Precision::Exact)?;
+            let mut solver = Solver::new(self, subject, graph, hints, strategy, Precision::Exact);
             let failure = match solver.run() {
-                Ok(()) => return Ok(solver.finish()),
+                Ok(()) => return Ok(()),
                 Err(failure) => failure,
             };
             let is_missing_class = matches!(failure.error.kind(), ErrorKind::MissingClass { .. });
@@ -80,13 +79,13 @@ impl Analyzer<'_> {
         subject: Subject<'_>,
         graph: &Graph,
         observer: Option<Observer<'_>>,
-    ) -> Result<Solution, Failure> {
+    ) -> Result<(), Failure> {
         let strategy = Strategy { refines_locals: false, covers_last_stores: false, keeps_dead_code: false };
         let precision = if graph.has_subroutines { Precision::StackKinds } else { Precision::Kinds };
         let hints = Hints::default();
-        let mut solver = Solver::new(self, subject, graph, &hints, strategy, precision)?;
+        let mut solver = Solver::new(self, subject, graph, &hints, strategy, precision);
         solver.observer = observer.map(|observer| observer as Observer<'_>);
-        solver.run().map(|()| solver.finish())
+        solver.run()
     }
 }
 
@@ -96,9 +95,9 @@ struct Solver<'a, 'h> {
     hints: &'a Hints<'a>,
     strategy: Strategy,
     state: Option<&'a mut State>,
-    solution: Solution,
+    solution: &'a mut Solution,
     /// Earlier blocks first, so that most are run once.
-    pending: BinaryHeap<Reverse<usize>>,
+    pending: &'a mut BinaryHeap<Reverse<usize>>,
     /// What a block that is reached now is reached from.
     reach: Reach,
     observer: Option<Observer<'a>>,
@@ -106,6 +105,7 @@ struct Solver<'a, 'h> {
 }
 
 impl<'a, 'h> Solver<'a, 'h> {
+    #[inline]
     fn new(
         analyzer: &'a mut Analyzer<'h>,
         subject: Subject<'a>,
@@ -113,33 +113,27 @@ impl<'a, 'h> Solver<'a, 'h> {
         hints: &'a Hints<'a>,
         strategy: Strategy,
         precision: Precision,
-    ) -> Result<Self> {
-        let Analyzer { types, operands, state } = analyzer;
-        let slots = Some(graph.block_count() * graph.locals)
-            .filter(|&slots| slots <= MAX_FRAME_SLOTS)
-            .ok_or_else(too_complex)?;
-        let blocks = smallvec![Block::default(); graph.block_count()];
+    ) -> Self {
+        let Analyzer { types, operands, solution, state, pending } = analyzer;
         let judge = Joiner::new(subject, graph, hints, strategy, precision);
-        Ok(Self {
+        Self {
             interpreter: Interpreter { subject, types, operands, precision, judge },
             graph,
             hints,
             strategy,
             state: Some(state),
-            solution: Solution { max_stack: 0, blocks, locals: smallvec![Ty::TOP; slots], stacks: Vec::new() },
-            pending: BinaryHeap::new(),
+            solution,
+            pending,
             reach: Reach::FromEntry,
             observer: None,
             subroutines: None,
-        })
-    }
-
-    fn finish(self) -> Solution {
-        self.solution
+        }
     }
 
     fn run(&mut self) -> Result<(), Failure> {
         let Some(state) = self.state.take() else { return Ok(()) };
+        self.solution.reset(self.graph)?;
+        self.pending.clear();
         state.enter(self.interpreter.subject.signature, self.graph.locals);
         self.run_from(0, state)?;
         for block in 0..self.graph.block_count() {
@@ -208,6 +202,9 @@ impl<'a, 'h> Solver<'a, 'h> {
                 self.throw(block, state, handlers, all.clone())?;
                 state.changed = 0..0;
             }
+            if handlers.is_empty() && !is_watched {
+                offset = self.run_straight(offset..end.min(covered_until), state, &mut max_stack)?;
+            }
             let insn = EncodedInstruction::at(code, offset).ok_or_else(|| bad_offset(offset))?;
             let before = (state.stack.len(), state.is_this_uninitialized);
             if is_watched {
@@ -250,6 +247,22 @@ impl<'a, 'h> Solver<'a, 'h> {
             }
             offset = insn.end();
         }
+    }
+
+    /// Runs the instructions in `range` that only go on to another in it. Returns the offset of the next.
+    #[inline(never)]
+    fn run_straight(
+        &mut self,
+        range: Range<usize>,
+        state: &mut State,
+        max_stack: &mut usize,
+    ) -> Result<usize, Failure> {
+        let (code, mut offset) = (&self.interpreter.subject.code[..range.end - 1], range.start);
+        while let Some(insn) = EncodedInstruction::straight_at(code, offset) {
+            self.interpreter.step(&insn, state).at(offset)?;
+            (offset, *max_stack) = (insn.end(), state.stack.len().max(*max_stack));
+        }
+        Ok(offset)
     }
 
     #[inline]
@@ -364,7 +377,7 @@ impl<'a, 'h> Solver<'a, 'h> {
         slots: Range<usize>,
     ) -> Result<bool> {
         let Interpreter { types, judge, .. } = &mut self.interpreter;
-        let Solution { blocks, locals, stacks, .. } = &mut self.solution;
+        let Solution { blocks, locals, stacks, .. } = &mut *self.solution;
         let (target, locals) = (&mut blocks[block], &mut locals[block * self.graph.locals..][..self.graph.locals]);
         judge.budget.spend(slots.len() + stack.len())?;
         let frame = self.hints.frames.at(offset);

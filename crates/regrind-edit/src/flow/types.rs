@@ -45,7 +45,7 @@ pub(crate) enum Answer {
 
 impl<'h> Types<'h> {
     pub(crate) fn new(hierarchy: &'h dyn Hierarchy) -> Self {
-        let mut known = IndexMap::with_capacity_and_hasher(32, RandomState::default());
+        let mut known = IndexMap::with_capacity_and_hasher(56, RandomState::default());
         known.extend([ClassName::OBJECT, ClassName::STRING, ClassName::THROWABLE].map(|name| (name, Known::default())));
         Self { known, hierarchy }
     }

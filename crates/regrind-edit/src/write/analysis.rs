@@ -43,6 +43,12 @@ impl ClassWriter<'_> {
         let subject =
             Subject { code: &encoded.bytes, handlers: &handlers.entries, pool: pool.pool(), signature: &signature };
 
+        let may_be_straight =
+            handlers.entries.is_empty() && code.stored.as_ref().is_none_or(|stored| !stored.has_jumps);
+        if may_be_straight && let Some((stack, locals)) = analyzer.measure_straight(subject) {
+            return Ok(Outcome::Measured(Maxima { stack, locals }));
+        }
+
         // At version 50 HotSpot falls back to inferring types, so frames may be absent or wrong.
         let is_lenient = class.version() < Version::JAVA_7;
         let stored = code.stored.as_deref().filter(|_| class.version() >= Version::JAVA_6 && (is_lenient || !reframe));
@@ -74,20 +80,23 @@ impl ClassWriter<'_> {
         let wants_frames =
             class.version() >= Version::JAVA_6 && !graph.has_subroutines && (reframe || !may_lack_frames);
         let solution = match wants_frames.then(|| analyzer.solve_frames(subject, &graph, &hints)) {
-            Some(Ok(solution)) => solution,
+            Some(Ok(())) => &analyzer.solution,
             Some(Err(failure)) if !may_lack_frames => return Err(failure),
             _ => {
                 // Dead code stays, and what it needs of the stack is not worked out.
                 let floor = code.stored.as_ref().filter(|_| !reframe).map_or(0, |stored| stored.raw.max_stack.into());
-                let max_stack = analyzer.solve_kinds(subject, &graph, None)?.max_stack.max(floor);
+                analyzer.solve_kinds(subject, &graph, None)?;
+                let max_stack = analyzer.solution.max_stack.max(floor);
                 return Ok(Outcome::Measured(Maxima { stack: max_stack, locals: graph.locals }));
             }
         };
-        let unreached = solution.unreached(&graph);
-        if !unreached.is_empty() {
-            return Ok(Outcome::HasDeadCode(unreached));
+        if solution.has_dead_code() {
+            let unreached = solution.unreached(&graph);
+            if !unreached.is_empty() {
+                return Ok(Outcome::HasDeadCode(unreached));
+            }
+            handlers.exclude_from_new(&solution.kept_dead(&graph))?;
         }
-        handlers.exclude_from_new(&solution.kept_dead(&graph))?;
         solution.append_frames(&graph, &signature, pool, &mut analyzer.types, frames)?;
         Ok(Outcome::Measured(Maxima { stack: solution.max_stack, locals: graph.locals }))
     }
