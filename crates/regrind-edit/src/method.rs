@@ -201,6 +201,11 @@ impl Method {
         }
     }
 
+    /// The bytes of the `Code` attribute that the method was parsed with, well formed or not.
+    pub fn stored_code_bytes(&self) -> Option<&[u8]> {
+        self.attributes.find_stored(AttributeKind::Code).map(|(stored, _)| stored.body())
+    }
+
     /// An editor for the body, if there is one. The body counts as edited only from its first change.
     ///
     /// # Errors
