@@ -1,5 +1,6 @@
 //! Output that is complete, but not yet in its place.
 
+mod create;
 mod install;
 
 use std::fs::{self, File, FileType};

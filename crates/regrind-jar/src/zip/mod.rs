@@ -1,5 +1,6 @@
 //! Jars, wars and jmods, read with `rawzip`.
 
+mod append;
 mod fields;
 mod splice;
 mod trailer;
@@ -12,6 +13,7 @@ use rawzip::{
     CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipFileHeaderRecord, ZipSliceArchive, ZipSliceEntry,
 };
 
+pub(crate) use self::append::{EMPTY, appended};
 pub(crate) use self::splice::{FileOrder, Replacement, Splicer};
 use self::trailer::Trailer;
 use crate::catalog::{Catalog, Paths};

@@ -1,0 +1,100 @@
+//! Output that is no copy of an archive, and entries that an archive did not have.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::Shape;
+use crate::error::At;
+use crate::zip::{self, Zip};
+use crate::{Error, ErrorKind, Result, Staged, names};
+
+impl Staged {
+    /// Stages a file that holds `contents`.
+    ///
+    /// # Errors
+    ///
+    /// If something else than a file is at `output`, or it cannot be written.
+    pub fn file(output: impl AsRef<Path>, contents: &[u8]) -> Result<Self> {
+        let staged = Self::without_input(output.as_ref(), Shape::File)?;
+        fs::write(staged.draft(), contents).at(staged.path())?;
+        Ok(staged)
+    }
+
+    /// Stages a jar without entries, for [`add`](Self::add).
+    ///
+    /// # Errors
+    ///
+    /// As [`file`](Self::file).
+    pub fn jar(output: impl AsRef<Path>) -> Result<Self> {
+        Self::file(output, zip::EMPTY)
+    }
+
+    /// Stages an empty directory, for [`add`](Self::add).
+    ///
+    /// # Errors
+    ///
+    /// If something else than a directory is at `output`, or it cannot be written.
+    pub fn directory(output: impl AsRef<Path>) -> Result<Self> {
+        Self::without_input(output.as_ref(), Shape::Directory)
+    }
+
+    /// Adds entries, each a path and its contents, to a staged jar or directory.
+    ///
+    /// A jar gets them behind its own, deflated and with a fixed time. It is written again at each
+    /// call, so give it all at once. Several threads may add to a directory.
+    ///
+    /// # Errors
+    ///
+    /// If a path is not plain and relative, or is taken; if the output is a signed jar, or neither
+    /// a jar nor a directory; or if it cannot be written.
+    pub fn add(&self, entries: &[(String, Vec<u8>)]) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        } else if !self.draft().is_dir() {
+            return self.add_to_jar(entries);
+        }
+        let failure = entries.par_iter().find_map_first(|(path, contents)| {
+            self.add_file(path, contents).err().map(|kind| Error::new(self.path(), Some(path), kind))
+        });
+        failure.map_or(Ok(()), Err)
+    }
+
+    fn without_input(output: &Path, shape: Shape) -> Result<Self> {
+        Self::new(output, shape, Path::new(""))
+    }
+
+    fn add_file(&self, path: &str, contents: &[u8]) -> Result<(), ErrorKind> {
+        let file = self.draft().join(names::relative_path(path).ok_or(ErrorKind::UnsafeName)?);
+        let created = match (File::create_new(&file), file.parent()) {
+            (Err(error), Some(parent)) if error.kind() == io::ErrorKind::NotFound => {
+                fs::create_dir_all(parent).and_then(|()| File::create_new(&file))
+            }
+            (created, _) => created,
+        };
+        match created {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                Err(ErrorKind::NameClash { other: "another entry".into() })
+            }
+            created => Ok(created?.write_all(contents)?),
+        }
+    }
+
+    fn add_to_jar(&self, entries: &[(String, Vec<u8>)]) -> Result<()> {
+        let jar = Zip::parse(fs::read(self.draft()).at(self.path())?).at(self.path())?;
+        let (is_signed, mut taken) = (jar.is_signed(), HashSet::from_iter(jar.catalog.paths.iter()));
+        for (path, _) in entries {
+            let kind = match names::relative_path(path) {
+                None => ErrorKind::UnsafeName,
+                Some(_) if is_signed => ErrorKind::Signed,
+                Some(_) if !taken.insert(path) => ErrorKind::NameClash { other: path.clone() },
+                Some(_) => continue,
+            };
+            return Err(Error::new(self.path(), Some(path), kind));
+        }
+        fs::write(self.draft(), zip::appended(&jar, entries).at(self.path())?).at(self.path())
+    }
+}
