@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use regrind::ClassPath;
 use regrind::jar::{Archive, ArchiveKind, Entry};
 use regrind::patch::{Glob, MemberGlob, Methods, Pattern};
+use regrind::text::TextError;
 
 use crate::console::{self, Stop, Verdict};
 
@@ -46,17 +47,23 @@ impl ClassFilter {
                 all.extend(class?);
             }
         }
-        match all.is_empty() {
-            true if self.classes.is_empty() => Err(Stop::Error(Verdict::Finding, "the input holds no classes".into())),
-            true => Err(Stop::Error(
-                Verdict::Finding,
-                "no class matches --class; it takes whole names, as in `*.Main`".into(),
-            )),
-            false => Ok(all),
-        }
+        if all.is_empty() { Err(self.no_match()) } else { Ok(all) }
     }
 
-    fn selects(&self, name: &str) -> bool {
+    /// How a command on text ends, with a selection that is empty as a finding.
+    pub(crate) fn stop(&self, error: TextError) -> Stop {
+        if let TextError::NoClass = error { self.no_match() } else { Stop::bad_input(error) }
+    }
+
+    fn no_match(&self) -> Stop {
+        let message = match self.classes.is_empty() {
+            true => "the input holds no classes",
+            false => "no class matches --class; it takes whole names, as in `*.Main`",
+        };
+        Stop::Error(Verdict::Finding, message.into())
+    }
+
+    pub(crate) fn selects(&self, name: &str) -> bool {
         self.classes.is_empty() || self.classes.iter().any(|glob| glob.matches(name))
     }
 }

@@ -1,7 +1,11 @@
 //! The `regrind` command: arguments and printing around the library.
 
+mod asm;
 mod check;
 mod console;
+mod diff;
+mod dis;
+mod dump;
 mod edit;
 mod find;
 mod input;
@@ -26,6 +30,10 @@ enum Command {
     Find(find::Args),
     Patch(patch::Args),
     Rewrite(rewrite::Args),
+    Dis(dis::Args),
+    Asm(asm::Args),
+    Dump(dump::Args),
+    Diff(diff::Args),
 }
 
 fn main() -> ExitCode {
@@ -34,6 +42,10 @@ fn main() -> ExitCode {
         Command::Find(args) => find::run(&args),
         Command::Patch(args) => patch::run(&args),
         Command::Rewrite(args) => rewrite::run(&args),
+        Command::Dis(args) => dis::run(&args),
+        Command::Asm(args) => asm::run(&args),
+        Command::Dump(args) => dump::run(&args),
+        Command::Diff(args) => diff::run(&args),
     };
     outcome.unwrap_or_else(Stop::report).into()
 }

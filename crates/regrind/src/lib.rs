@@ -10,6 +10,7 @@
 //! | patch every class of a jar | [`Patcher`] |
 //! | read annotations and other attributes | [`attribute`] |
 //! | list or read the entries of a jar or a JDK | [`jar`] |
+//! | disassemble, assemble, dump or compare classes | `text`, with the feature of that name |
 //! | work with indices, offsets and exact encodings | [`codec`], [`pool`] |
 //!
 //! ```
@@ -32,6 +33,8 @@ pub mod check;
 mod patcher;
 #[cfg(feature = "testing")]
 pub mod testing;
+#[cfg(feature = "text")]
+pub mod text;
 
 pub use regrind_codec as codec;
 #[cfg(feature = "jar")]

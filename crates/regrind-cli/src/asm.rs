@@ -1,0 +1,69 @@
+//! `regrind asm`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use regrind::jar::Archive;
+use regrind::text::{Assembler, Diagnostic, TextError};
+
+use crate::console::{self, Stop, Verdict};
+use crate::input::{ClassFilter, ClassPathArgs};
+
+/// One cause can spoil thousands of classes, and the first few show it.
+const MOST_ERRORS: usize = 100;
+const MOST_WARNINGS: usize = 10;
+
+/// Assemble text to a class, a directory or a jar
+///
+/// With --base, whatever is unchanged in the text keeps its bytes, and no class path is needed.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  regrind asm Hello.jasm -o hello.jar --main-class Hello\n  \
+    regrind asm app-text -o patched.jar --base app.jar")]
+pub(crate) struct Args {
+    /// A file of assembly text, or a directory of .jasm files
+    input: PathBuf,
+    /// Where to write: a .class file, a .jar file or a directory. It may be the base
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// What the text was disassembled from. Its other entries are carried over
+    #[arg(long, value_name = "ORIGINAL")]
+    base: Option<PathBuf>,
+    /// The class that `java -jar` is to run
+    #[arg(long, value_name = "NAME")]
+    main_class: Option<String>,
+    #[command(flatten)]
+    filter: ClassFilter,
+    #[command(flatten)]
+    class_path: ClassPathArgs,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
+    let (class_path, selects) = (args.class_path.open()?, |name: &str| args.filter.selects(name));
+    let base = args.base.as_ref().map(Archive::open).transpose()?.map(Arc::new);
+    let assembler = Assembler::new(&args.input).classes(&selects).hierarchy(&class_path);
+    let assembler = base.iter().cloned().fold(assembler, Assembler::base);
+    let assembler = args.main_class.as_deref().into_iter().fold(assembler, Assembler::main_class);
+    match assembler.run(&args.output) {
+        Ok(report) => {
+            base.iter().flat_map(|base| base.warnings()).for_each(console::warning);
+            show(&report.warnings, MOST_WARNINGS);
+            console::summary(format_args!("{}: {report}", args.output.display()));
+            Ok(Verdict::Done)
+        }
+        Err(TextError::Mistakes(mistakes)) => {
+            show(mistakes.as_slice(), MOST_ERRORS);
+            Err(Stop::bad_input(format_args!(
+                "mistakes in the text: {}; nothing was written",
+                mistakes.as_slice().len()
+            )))
+        }
+        Err(error) => Err(args.filter.stop(error)),
+    }
+}
+
+fn show(diagnostics: &[Diagnostic], most: usize) {
+    diagnostics.iter().take(most).for_each(|diagnostic| console::summary(format_args!("{diagnostic:#}\n")));
+    if diagnostics.len() > most {
+        console::summary(format_args!("... and {} more", diagnostics.len() - most));
+    }
+}

@@ -1,0 +1,73 @@
+//! `regrind diff`.
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+
+use anstyle::{AnsiColor, Style};
+use regrind::jar::Archive;
+use regrind::text::{ChangeKind, Comparison, Selection};
+use serde_json::json;
+
+use crate::console::{self, Stop, Verdict};
+use crate::input::ClassFilter;
+
+/// Show what differs in meaning, by class and member
+///
+/// Pool order, widths, frames and maxima are not meaning, and entries that are not classes are not
+/// compared. The exit code is 1 if anything differs.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  regrind diff app.jar patched.jar")]
+pub(crate) struct Args {
+    old: PathBuf,
+    new: PathBuf,
+    #[command(flatten)]
+    filter: ClassFilter,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
+    let (old, new) = (Archive::open(&args.old)?, Archive::open(&args.new)?);
+    let selects = |name: &str| args.filter.selects(name);
+    let comparison = Selection::new(&old, &selects).compare(&Selection::new(&new, &selects));
+    let comparison = comparison.map_err(|error| args.filter.stop(error))?;
+    old.warnings().into_iter().chain(new.warnings()).for_each(console::warning);
+    if args.json { console::results([to_json(&comparison)]) } else { print(&comparison) }?;
+
+    let [added, removed, changed] = [ChangeKind::Added, ChangeKind::Removed, ChangeKind::Changed]
+        .map(|kind| comparison.changes.iter().filter(|class| class.kind == kind).count());
+    console::summary(format_args!(
+        "classes: {added} added, {removed} removed, {changed} changed, {} same",
+        comparison.same
+    ));
+    Ok(if comparison.changes.is_empty() { Verdict::Done } else { Verdict::Finding })
+}
+
+fn print(comparison: &Comparison) -> Result<(), Stop> {
+    let mut out = BufWriter::new(anstream::stdout().lock());
+    for class in &comparison.changes {
+        for line in class.to_string().lines() {
+            let style = match line.chars().next() {
+                Some('+') => AnsiColor::Green.on_default(),
+                Some('-') => AnsiColor::Red.on_default(),
+                Some('@') => AnsiColor::Cyan.on_default(),
+                Some(' ') => Style::new(),
+                _ => Style::new().bold(),
+            };
+            writeln!(out, "{style}{line}{style:#}")?;
+        }
+    }
+    Ok(out.flush()?)
+}
+
+fn to_json(comparison: &Comparison) -> serde_json::Value {
+    let classes = comparison.changes.iter().map(|class| {
+        let changes = class.changes.iter().map(|change| {
+            let member = change.member.as_ref().map(ToString::to_string);
+            json!({ "kind": change.kind.to_string(), "member": member, "diff": change.hunks })
+        });
+        json!({ "path": class.path, "kind": class.kind.to_string(), "changes": Vec::from_iter(changes) })
+    });
+    json!({ "same": comparison.same, "classes": Vec::from_iter(classes) })
+}

@@ -1,0 +1,61 @@
+//! `regrind dump`.
+
+use std::path::PathBuf;
+
+use regrind::jar::Staged;
+use regrind::text::Dump;
+
+use crate::console::{self, Stop, Verdict};
+use crate::input::{ClassFilter, Visited};
+
+/// Show every byte of a class beside the field that it belongs to, and what it means
+///
+/// Of a corrupt class it shows all that can be read, then marks the place with `!!`.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  regrind dump Main.class\n  regrind dump app.jar --class '*.Main' --html -o main.html"
+)]
+pub(crate) struct Args {
+    input: PathBuf,
+    /// Make a self-contained page of one class, in which pointing at a byte lights its field
+    #[arg(long)]
+    html: bool,
+    /// Where to write the page [default: standard output]
+    #[arg(short, long, value_name = "OUT", requires = "html")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    filter: ClassFilter,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
+    // A dump is many times the size of its class, so only the classes are held at once.
+    let classes = args.filter.map(std::slice::from_ref(&args.input), <[u8]>::to_vec)?;
+    if args.html && classes.len() > 1 {
+        return Err(Stop::bad_input(format_args!(
+            "a page shows one class, not {}; pick it with --class",
+            classes.len()
+        )));
+    }
+    let mut corrupt = 0;
+    for Visited { place, value: bytes } in &classes {
+        let dump = Dump::of(bytes);
+        match &args.output {
+            Some(output) => write_page(output, &dump.to_html(place))?,
+            None if args.html => console::results([dump.to_html(place).trim_end()])?,
+            None => console::results([format_args!("=== {place}\n{}", dump.to_string().trim_end())])?,
+        }
+        if let Some(error) = dump.error() {
+            console::error(format_args!("{place}: {error}"));
+            corrupt += 1;
+        }
+    }
+    console::summary(format_args!("classes: {} dumped, {corrupt} corrupt", classes.len()));
+    Ok(if corrupt == 0 { Verdict::Done } else { Verdict::BadInput })
+}
+
+fn write_page(output: &std::path::Path, page: &str) -> Result<(), Stop> {
+    if output.extension().is_some_and(|extension| extension == "class" || extension == "jar") {
+        return Err(Stop::bad_input(format_args!("{}: the page would take the place of classes", output.display())));
+    }
+    Ok(Staged::file(output, page.as_bytes())?.commit()?)
+}

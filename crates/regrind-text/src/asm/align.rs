@@ -1,0 +1,77 @@
+//! Which instructions and labels of a body its edited text still has.
+//!
+//! The editor keeps each frame on its label, so the more stays, the less it has to work out.
+
+use foldhash::{HashMap, HashSet};
+use regrind_edit::{Anchor, Code, InsnId, Item, Label, Result};
+use similar::{Algorithm, DiffOp};
+
+use super::listing::Entry;
+use crate::Disassembler;
+use crate::dis::Naming;
+use crate::syntax::{Printer, Scope};
+
+/// The default is that of an empty body.
+#[derive(Default)]
+pub(super) struct Alignment {
+    /// For each entry of the text, the same in the body.
+    kept: Vec<Option<Anchor>>,
+    pub(super) removed: Vec<InsnId>,
+}
+
+impl Alignment {
+    /// Labels are told by the names that the disassembler gives them.
+    pub(super) fn of(code: &Code, entries: &[Entry], scope: &Scope<'_>) -> Result<Self> {
+        let names = Disassembler::new().print_code(code, &mut Printer::default(), &mut Naming::Shown)?;
+        let in_text = |label: Label| Some(scope.labels.get(names.get(label)?.to_string().as_str())?.label);
+
+        let (mut anchors, mut old) = (Vec::new(), Vec::new());
+        for item in code.items()? {
+            let (anchor, mut entry) = match item {
+                Item::Label(label) if in_text(label).is_none() => continue,
+                Item::Label(label) => (Anchor::Label(label), Entry::Label(label)),
+                Item::Insn(id, insn) => (Anchor::Insn(id), Entry::Insn(insn)),
+            };
+            entry.relabel(|label| in_text(label).unwrap_or(label));
+            anchors.push(anchor);
+            old.push(entry);
+        }
+        let comparable =
+            entries.iter().enumerate().filter(|(_, entry)| matches!(entry, Entry::Insn(_) | Entry::Label(_)));
+        let (positions, new): (Vec<usize>, Vec<&Entry>) = comparable.unzip();
+
+        let mut kept = vec![None; entries.len()];
+        for op in similar::capture_diff_slices(Algorithm::Myers, &Vec::from_iter(&old), &new) {
+            if let DiffOp::Equal { old_index, new_index, len } = op {
+                (0..len).for_each(|step| kept[positions[new_index + step]] = Some(anchors[old_index + step]));
+            }
+        }
+        drop_stale_jumps(code, entries, &mut kept)?;
+
+        let stays = HashSet::from_iter(kept.iter().flatten().copied());
+        let removed = code.opcodes().into_iter().map(|(id, _)| id).filter(|&id| !stays.contains(&id.into())).collect();
+        Ok(Self { kept, removed })
+    }
+
+    /// What the entry at `position` is in the body, unless it is new.
+    pub(super) fn kept(&self, position: usize) -> Option<Anchor> {
+        *self.kept.get(position)?
+    }
+}
+
+/// A jump that reads as it did is another one if its label has moved.
+fn drop_stale_jumps(code: &Code, entries: &[Entry], kept: &mut [Option<Anchor>]) -> Result<()> {
+    let labels = HashMap::from_iter(entries.iter().zip(&*kept).filter_map(|pair| match pair {
+        (Entry::Label(in_text), Some(Anchor::Label(in_body))) => Some((*in_text, *in_body)),
+        _ => None,
+    }));
+    for (entry, kept) in entries.iter().zip(kept) {
+        if let (Entry::Insn(insn), Some(Anchor::Insn(id))) = (entry, *kept)
+            && insn.opcode().has_targets()
+            && !insn.targets().map(|target| labels.get(&target).copied()).eq(code.insn(id)?.targets().map(Some))
+        {
+            *kept = None;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! Giving the labels of an edited body the names that they had before.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+use similar::{Algorithm, DiffOp};
+
+use crate::dis::{LabelName, Naming};
+
+/// A text without the numbers of its labels, so that its lines can be matched before they are.
+#[derive(PartialEq, Eq)]
+pub(super) struct Masked {
+    text: String,
+    /// Each with the offset where its number belongs, rising.
+    labels: Vec<(usize, LabelName)>,
+}
+
+impl Masked {
+    pub(super) fn new(text: String, naming: Naming) -> Self {
+        Self { text, labels: if let Naming::Withheld(labels) = naming { labels } else { Vec::new() } }
+    }
+
+    pub(super) fn unmasked(&self) -> String {
+        self.numbered(|name| name.number)
+    }
+
+    /// The text, in which each label has the number of the label of `old` that it shares most lines
+    /// with, or else one that `old` does not have.
+    pub(super) fn named_like(&self, old: &Self) -> String {
+        let ((old_lines, old_labels), (new_lines, new_labels)) = (old.lines(), self.lines());
+        let mut votes = HashMap::<(LabelName, LabelName), usize>::default();
+        for op in similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
+            let DiffOp::Equal { old_index, new_index, len } = op else { continue };
+            let before = old_labels[old_index..][..len].iter().copied().flatten();
+            let after = new_labels[new_index..][..len].iter().copied().flatten();
+            before.zip(after).for_each(|(before, after)| *votes.entry((before.1, after.1)).or_default() += 1);
+        }
+        let mut votes = Vec::from_iter(votes);
+        votes.sort_by_key(|&(pair, count)| (Reverse(count), pair));
+
+        let (mut numbers, mut taken) = (HashMap::default(), HashSet::default());
+        for ((before, after), _) in votes {
+            if !numbers.contains_key(&after) && taken.insert(before) {
+                numbers.insert(after, before.number);
+            }
+        }
+        let mut unused = old.labels.iter().map(|(_, name)| name.number + 1).max().unwrap_or(0)..;
+        self.numbered(|name| *numbers.entry(name).or_insert_with(|| unused.next().unwrap_or_default()))
+    }
+
+    /// The lines, and the labels on each.
+    fn lines(&self) -> (Vec<&str>, Vec<&[(usize, LabelName)]>) {
+        let (mut end, mut rest) = (0, &self.labels[..]);
+        let with_labels = self.text.split_inclusive('\n').map(|line| {
+            end += line.len();
+            let own;
+            (own, rest) = rest.split_at(rest.partition_point(|&(offset, _)| offset < end));
+            (line, own)
+        });
+        with_labels.unzip()
+    }
+
+    fn numbered(&self, mut number: impl FnMut(LabelName) -> usize) -> String {
+        let (mut text, mut copied) = (String::new(), 0);
+        for &(offset, name) in &self.labels {
+            text += &self.text[std::mem::replace(&mut copied, offset)..offset];
+            text += itoa::Buffer::new().format(number(name));
+        }
+        text + &self.text[copied..]
+    }
+}

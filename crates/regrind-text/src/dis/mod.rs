@@ -1,0 +1,134 @@
+//! A class as assembly text.
+
+mod code;
+mod labels;
+
+use regrind_codec::attribute::AttributeKind;
+use regrind_codec::{ClassName, JavaStr};
+use regrind_edit::attribute::Attributes;
+use regrind_edit::{Class, Field, Method};
+
+pub(crate) use self::labels::{LabelName, Naming};
+use crate::FORMAT_VERSION;
+use crate::syntax::{Printer, directive};
+
+/// The text of `class`, without frames. [`Disassembler`] has the options.
+pub fn disassemble(class: &Class) -> String {
+    Disassembler::new().class(class)
+}
+
+/// Prints classes and methods as assembly text.
+///
+/// Printing never fails: what cannot be decoded is printed as bytes.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct Disassembler {
+    frames: bool,
+    /// Whether attributes go by name, so that their order does not show.
+    is_sorted: bool,
+}
+
+impl Disassembler {
+    /// Prints no frames.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether to print the frames that each body was parsed with. They let the text be assembled
+    /// with neither its original nor a class path.
+    pub fn frames(self, frames: bool) -> Self {
+        Self { frames, ..self }
+    }
+
+    pub(crate) fn sorted(self) -> Self {
+        Self { is_sorted: true, ..self }
+    }
+
+    /// The text of a class.
+    pub fn class(self, class: &Class) -> String {
+        self.whole(class, None)
+    }
+
+    /// The text of a class that has `path` in its jar or directory, and is to go back there.
+    pub fn class_at(self, class: &Class, path: &str) -> String {
+        self.whole(class, Some(path).filter(|&path| default_path(class.name()).is_none_or(|default| default != path)))
+    }
+
+    /// The text of a method, which [`parse_method`](crate::parse_method) reads.
+    pub fn method(self, method: &Method) -> String {
+        let mut out = Printer::default();
+        self.print_method(method, &mut out, &mut Naming::Shown);
+        out.finish()
+    }
+
+    fn whole(self, class: &Class, path: Option<&str>) -> String {
+        let mut out = Printer::default();
+        out.word(directive::FORMAT).print(&FORMAT_VERSION).end_line();
+        if let Some(path) = path {
+            out.word(directive::PATH).print(&JavaStr::from(path)).end_line();
+        }
+        self.print_head(class, &mut out);
+        if !class.fields().is_empty() {
+            out.end_line();
+        }
+        class.fields().iter().for_each(|field| self.print_field(field, &mut out));
+        class.methods().iter().for_each(|method| self.print_method(method, out.end_line(), &mut Naming::Shown));
+        out.finish()
+    }
+
+    /// Prints all of a class but its members.
+    pub(crate) fn print_head(self, class: &Class, out: &mut Printer) {
+        out.word(directive::CLASS).print(&class.flags()).print(class.name()).end_line();
+        out.word(directive::VERSION).print(&class.version()).end_line();
+        out.word(directive::EXTENDS).print(&class.superclass().cloned()).end_line();
+        for interface in class.interfaces() {
+            out.word(directive::IMPLEMENTS).print(interface).end_line();
+        }
+        self.print_attributes(class.attributes(), out, |_| true);
+    }
+
+    pub(crate) fn print_field(self, field: &Field, out: &mut Printer) {
+        out.word(directive::FIELD).print(&field.flags()).member(None, field.name(), field.descriptor());
+        if field.attributes().iter().next().is_some() {
+            out.block(|out| self.print_attributes(field.attributes(), out, |_| true));
+        }
+        out.end_line();
+    }
+
+    pub(crate) fn print_method(self, method: &Method, out: &mut Printer, naming: &mut Naming) {
+        out.word(directive::METHOD).print(&method.flags()).member(None, method.name(), method.descriptor());
+        if method.has_code() || method.attributes().iter().next().is_some() {
+            out.block(|out| {
+                self.print_attributes(method.attributes(), out, |_| true);
+                let printed =
+                    method.code().and_then(|code| code.map(|code| self.print_code(&code, out, naming)).transpose());
+                if let Err(error) = printed {
+                    out.comment(&format!("not readable: {}", error.kind()));
+                    out.raw_attribute(
+                        &AttributeKind::Code.name().into(),
+                        method.stored_code_bytes().unwrap_or_default(),
+                    );
+                }
+            });
+        }
+        out.end_line();
+    }
+
+    /// Prints the attributes whose positions `is_due` accepts.
+    fn print_attributes(self, attributes: &Attributes, out: &mut Printer, is_due: impl Fn(usize) -> bool) {
+        let due =
+            attributes.iter().enumerate().filter(|&(position, _)| is_due(position)).map(|(_, attribute)| attribute);
+        if self.is_sorted {
+            let mut sorted = Vec::from_iter(due);
+            sorted.sort_by_key(|attribute| attribute.name());
+            sorted.into_iter().for_each(|attribute| out.attribute(attribute));
+        } else {
+            due.for_each(|attribute| out.attribute(attribute));
+        }
+    }
+}
+
+/// Where a class loader looks for the class, if a path can spell its name.
+pub(crate) fn default_path(class: &ClassName) -> Option<String> {
+    Some(format!("{}.class", class.as_java_str().to_str().ok()?))
+}

@@ -1,0 +1,113 @@
+//! The codec's walk over the fields, as rows under headings.
+
+use regrind_codec::index::PoolIndex;
+use regrind_codec::layout::{self, Field, Step, Value};
+use regrind_codec::{ClassFile, ConstantPool, DecodeError};
+
+use super::Row;
+use super::meaning::{self, POOL};
+
+pub(super) fn rows_of(class: &[u8]) -> (Vec<Row>, Option<DecodeError>) {
+    let pool = ClassFile::parse(class).map_or_else(|_| readable_constants(class), |file| file.constant_pool);
+    let mut outline = Outline { class, pool: &pool, rows: Vec::new(), open: Vec::new() };
+    let error = layout::walk(class, |field| outline.add(&field)).err();
+    let mut rows = outline.rows;
+    if let Some(error) = &error {
+        let unread = rows.last().map_or(0, |row| row.span.end)..class.len();
+        rows.push(Row { is_fault: true, ..Row::new(0, "unread".into(), unread, error.to_string()) });
+    }
+    (rows, error)
+}
+
+/// The constants of a corrupt class that come before the fault, parsed as a class that has nothing else.
+fn readable_constants(class: &[u8]) -> ConstantPool {
+    /// The flags, the two classes, and the counts of four empty lists.
+    const EMPTY_REST: [u8; 14] = [0; 14];
+    let (mut count, mut last, mut pool_end) = (0..0, None, None);
+    let fault = layout::walk(class, |field| match *field.path.steps() {
+        [Step::Field(POOL), Step::Field(_)] => count = field.span,
+        [Step::Field(POOL), Step::Item(index), ..] if last.is_none_or(|(last, _)| last != index) => {
+            last = Some((index, field.span.start));
+        }
+        [Step::Field(POOL), ..] => {}
+        _ if last.is_some() => _ = pool_end.get_or_insert(field.span.start),
+        _ => {}
+    });
+    let parse = |index: Option<usize>, end: usize| {
+        let mut stub = [&class[..end], &EMPTY_REST].concat();
+        if let Some(index) = index {
+            stub[count.clone()].copy_from_slice(&u16::try_from(index).ok()?.to_be_bytes());
+        }
+        ClassFile::parse(stub).ok().map(|file| file.constant_pool)
+    };
+    let whole = pool_end.or(fault.err().filter(|fault| !fault.path().starts_with(POOL)).map(|fault| fault.offset()));
+    let pool =
+        whole.and_then(|end| parse(None, end)).or_else(|| last.and_then(|(index, start)| parse(Some(index), start)));
+    pool.unwrap_or_default()
+}
+
+struct Outline<'a> {
+    class: &'a [u8],
+    pool: &'a ConstantPool,
+    rows: Vec<Row>,
+    /// The structures that the last field is in, each with the position of its heading.
+    open: Vec<(Step, usize)>,
+}
+
+impl Outline<'_> {
+    fn add(&mut self, field: &Field<'_>) {
+        let (steps, start) = (field.path.steps(), field.span.start);
+        let shared = self.open.iter().zip(steps).take_while(|((open, _), step)| open == *step).count();
+        self.open.truncate(shared);
+        // The bytes of a string have the path of the structure that also holds their length.
+        let (outer, name) = match steps.split_last() {
+            Some((last, outer)) if shared < steps.len() => (outer, name_of(*last)),
+            _ => (steps, "bytes".into()),
+        };
+        for (depth, &step) in outer.iter().enumerate().skip(shared) {
+            let mut heading = Row::new(depth, name_of(step), start..start, String::new());
+            if let [Step::Field(POOL), Step::Item(index)] = outer[..=depth] {
+                heading.defines = index.try_into().ok().map(PoolIndex);
+                heading.meaning = heading.defines.map(|index| meaning::of_entry(self.pool, index)).unwrap_or_default();
+            }
+            self.open.push((step, self.rows.len()));
+            self.rows.push(heading);
+        }
+
+        let meaning = meaning::of_field(field, &self.class[field.span.clone()], self.pool);
+        let mut row = Row::new(outer.len(), name, field.span.clone(), meaning);
+        row.is_fault = matches!(field.value, Value::Malformed(_));
+        if let Value::Index(index) = field.value {
+            row.refers_to = self.pool.kind(index).map(|_| index);
+        }
+        self.summarize(field, &row);
+        self.rows.push(row);
+    }
+
+    /// Lets the heading of a member, an attribute or an instruction say which one it is.
+    fn summarize(&mut self, field: &Field<'_>, row: &Row) {
+        use Step::{Field, Item};
+        let Some(&(_, heading)) = self.open.last() else { return };
+        let summary = &mut self.rows[heading].meaning;
+        match (field.path.steps(), row.refers_to) {
+            ([.., Field(list), Item(_), Field("name")], Some(index)) if *list != POOL => {
+                *summary = meaning::of_constant(self.pool, index);
+            }
+            ([.., Field(list), Item(_), Field("descriptor")], Some(index)) if *list != POOL => {
+                *summary = meaning::declaration(self.pool, index, summary).unwrap_or_else(|| summary.clone());
+            }
+            ([.., Field("code"), Item(_), Field(_)], index) => {
+                let operand = index.map_or_else(|| row.meaning.clone(), |index| meaning::of_constant(self.pool, index));
+                *summary = format!("{summary} {operand}").trim_start().to_owned();
+            }
+            _ => {}
+        }
+    }
+}
+
+fn name_of(step: Step) -> String {
+    match step {
+        Step::Field(name) => name.to_owned(),
+        Step::Item(number) => format!("[{number}]"),
+    }
+}

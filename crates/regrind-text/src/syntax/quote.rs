@@ -1,0 +1,107 @@
+//! Any bytes as a quoted string, and back.
+
+use regrind_codec::JavaStr;
+
+use super::{Kind, Parsed, Parser, Printer};
+use crate::diagnostic::Remark;
+
+/// Each escape of one letter, with the byte that it stands for.
+const ESCAPES: [(u8, u8); 5] = [(b'n', b'\n'), (b'r', b'\r'), (b't', b'\t'), (b'"', b'"'), (b'\\', b'\\')];
+
+fn is_verbatim(byte: u8) -> bool {
+    matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\')
+}
+
+/// The code unit that `bytes` start with, and its length, if it is in its shortest form.
+fn first_unit(bytes: &[u8]) -> Option<(u16, usize)> {
+    let bits = |byte: u8, mask: u8, shift: u8| u16::from(byte & mask) << shift;
+    match *bytes {
+        [a @ 0x01..=0x7F, ..] => Some((a.into(), 1)),
+        [0xC0, 0x80, ..] => Some((0, 2)),
+        [a @ 0xC2..=0xDF, b @ 0x80..=0xBF, ..] => Some((bits(a, 0x1F, 6) | bits(b, 0x3F, 0), 2)),
+        [0xE0, ..0xA0, ..] => None,
+        [a @ 0xE0..=0xEF, b @ 0x80..=0xBF, c @ 0x80..=0xBF, ..] => {
+            Some((bits(a, 0x0F, 12) | bits(b, 0x3F, 6) | bits(c, 0x3F, 0), 3))
+        }
+        _ => None,
+    }
+}
+
+/// The character that `bytes` start with, and its length, if a reader can see it.
+fn first_visible(bytes: &[u8]) -> Option<(char, usize)> {
+    let (first, len) = first_unit(bytes)?;
+    let second = first_unit(&bytes[len..]).map(|(unit, _)| unit);
+    let character = char::decode_utf16([first].into_iter().chain(second)).next()?.ok()?;
+    (character.escape_debug().len() == 1).then_some((character, len * character.len_utf16()))
+}
+
+impl Printer {
+    /// Prints modified UTF-8, well formed or not, in quotes.
+    pub(crate) fn quoted(&mut self, mut rest: &[u8]) -> &mut Self {
+        self.word("\"");
+        loop {
+            let verbatim;
+            (verbatim, rest) = rest.split_at(rest.iter().take_while(|&&byte| is_verbatim(byte)).count());
+            self.glue(verbatim);
+            let Some(&byte) = rest.first() else { return self.glue("\"") };
+            let (spelled, len) = if let Some(&(letter, _)) = ESCAPES.iter().find(|(_, meant)| *meant == byte) {
+                (format!("\\{}", char::from(letter)), 1)
+            } else if let Some((character, len)) = first_visible(rest) {
+                (character.into(), len)
+            } else if let Some((unit, len)) = first_unit(rest) {
+                (format!("\\u{unit:04x}"), len)
+            } else {
+                (format!("\\x{byte:02x}"), 1)
+            };
+            self.glue(spelled);
+            rest = &rest[len..];
+        }
+    }
+}
+
+impl Parser<'_> {
+    pub(crate) fn quoted(&mut self) -> Parsed<JavaStr> {
+        if self.kind() != Kind::Quoted {
+            return Err(self.expected("a string in double quotes"));
+        }
+        let token = self.take();
+        let mut rest = &token[1..];
+        if let Some(content) = rest.strip_suffix('"').filter(|content| content.bytes().all(is_verbatim)) {
+            return Ok(self.share(content));
+        }
+        let mut bytes = Vec::with_capacity(rest.len());
+        while let Some(special) = rest.find(['"', '\\']) {
+            bytes.extend(JavaStr::from(&rest[..special]).as_bytes());
+            rest = &rest[special..];
+            if rest == "\"" {
+                return Ok(JavaStr::from_bytes(&bytes));
+            }
+            let len = unescape(rest, &mut bytes).ok_or_else(|| {
+                let escape = &rest[..rest.chars().take(2).map(char::len_utf8).sum()];
+                Remark::at(self.span_of(escape), "this is not an escape")
+                    .help(r#"use \n, \r, \t, \", \\, \u with four hex digits, or \x with two"#)
+            })?;
+            rest = &rest[len..];
+        }
+        Err(Remark::at(self.span_of(token), "this string is never closed").help(r#"end it with `"` on the same line"#))
+    }
+}
+
+/// Adds what the escape at the start of `text` stands for to `bytes`, and returns its length.
+fn unescape(text: &str, bytes: &mut Vec<u8>) -> Option<usize> {
+    let digits = |count: usize| text.get(2..2 + count).filter(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    match *text.as_bytes().get(1)? {
+        b'u' => {
+            bytes.extend(JavaStr::from_utf16(&[u16::from_str_radix(digits(4)?, 16).ok()?]).as_bytes());
+            Some(6)
+        }
+        b'x' => {
+            bytes.push(u8::from_str_radix(digits(2)?, 16).ok()?);
+            Some(4)
+        }
+        letter => {
+            bytes.push(ESCAPES.iter().find(|(known, _)| *known == letter)?.1);
+            Some(2)
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Assembling a file or a directory of texts, on all cores.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs};
+
+use rayon::prelude::*;
+use regrind_edit::{Class, Hierarchy, KnownClasses, NoHierarchy};
+use regrind_jar::{Archive, ArchiveKind, ClassPath, Entry};
+use regrind_text::{ClassText, Diagnostic, Diagnostics, EXTENSION, Source};
+
+use super::TextError;
+use super::output::{Output, has_extension};
+use super::selection::ITEMS_PER_TASK;
+
+/// Assembles a file of text, or the `.jasm` files of a directory, to a class, a directory or a jar.
+///
+/// ```no_run
+/// use regrind::jar::Archive;
+/// use regrind::text::Assembler;
+///
+/// let report = Assembler::new("app-text").base(Archive::open("app.jar")?).run("patched.jar")?;
+/// println!("{report}");
+/// # Ok::<(), regrind::Error>(())
+/// ```
+#[must_use]
+pub struct Assembler<'a> {
+    input: PathBuf,
+    base: Option<Arc<Archive>>,
+    main_class: Option<String>,
+    selects: &'a (dyn Fn(&str) -> bool + Sync),
+    hierarchy: &'a (dyn Hierarchy + Sync),
+}
+
+/// What [`Assembler::run`] did. It is shown as one line of counts.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct AssemblyReport {
+    /// The paths of the classes that the base does not have.
+    pub added: Vec<String>,
+    /// The paths of the classes whose bytes differ from the base's.
+    pub changed: Vec<String>,
+    /// How many classes came out as the base has them.
+    pub unchanged: usize,
+    /// What may be wrong with the classes.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl fmt::Display for AssemblyReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (added, changed, warnings) = (self.added.len(), self.changed.len(), self.warnings.len());
+        write!(f, "classes: {added} new, {changed} changed, {} unchanged; warnings: {warnings}", self.unchanged)
+    }
+}
+
+/// A class to be assembled, where it goes, and its original.
+struct Job<'a> {
+    text: ClassText<'a>,
+    path: String,
+    original: Option<Entry<'a>>,
+}
+
+impl<'a> Assembler<'a> {
+    /// Takes the texts at `input`.
+    pub fn new(input: impl Into<PathBuf>) -> Self {
+        Self { input: input.into(), base: None, main_class: None, selects: &|_| true, hierarchy: &NoHierarchy }
+    }
+
+    /// What the texts were printed from. Each class is assembled [over its original](ClassText::assemble),
+    /// and the output is a copy of the base with those classes in it.
+    pub fn base(self, base: impl Into<Arc<Archive>>) -> Self {
+        Self { base: Some(base.into()), ..self }
+    }
+
+    /// The class that `java -jar` is to run, with dots or slashes. The output must be a jar.
+    pub fn main_class(self, name: &str) -> Self {
+        Self { main_class: Some(name.replace('.', "/")), ..self }
+    }
+
+    /// Narrows the run to the classes whose names `selects` accepts.
+    pub fn classes(self, selects: &'a (dyn Fn(&str) -> bool + Sync)) -> Self {
+        Self { selects, ..self }
+    }
+
+    /// What to ask about the classes that neither the texts nor the base have.
+    pub fn hierarchy(self, hierarchy: &'a (dyn Hierarchy + Sync)) -> Self {
+        Self { hierarchy, ..self }
+    }
+
+    /// Assembles the texts, and writes the result to `output`, which may be the base.
+    ///
+    /// An `output` that ends in `.class` is that one class. Any other is of the base's kind, as for
+    /// [`Archive::rewrite`]. With no base, or a class file for one, it is a jar if it ends in `.jar`,
+    /// `.war` or `.zip`, and otherwise a directory.
+    ///
+    /// # Errors
+    /// The mistakes of all texts, or why an input cannot be read or the output written. Nothing is
+    /// written then.
+    pub fn run(&self, output: impl AsRef<Path>) -> Result<AssemblyReport, TextError> {
+        let (path, base) = (output.as_ref(), self.base.as_deref());
+        let output = Output::of(path, base, self.main_class.is_some())?;
+        let mut mistakes = Vec::new();
+        let sources = sift(self.read_sources()?, &mut mistakes)?;
+        let texts = sources.par_iter().map(|source| Ok(source.classes()?)).collect();
+        let texts = Vec::from_iter(sift(texts, &mut mistakes)?.into_iter().flatten());
+
+        let hierarchy =
+            known_classes(&texts).or(self.base.iter().cloned().fold(ClassPath::new(), ClassPath::with_archive));
+        let hierarchy = hierarchy.or(self.hierarchy);
+        let jobs = self.plan(texts, &mut mistakes)?;
+        let done = jobs.par_iter().with_max_len(ITEMS_PER_TASK).map(|job| {
+            let original = job.original.map(|entry| entry.read()).transpose()?;
+            let class = base.zip(job.original).zip(original.as_ref()).map(|((base, entry), bytes)| {
+                Class::parse(bytes).map_err(|cause| TextError::unreadable(base, entry, cause))
+            });
+            let assembled = job.text.assemble(class.transpose()?.as_ref(), &hierarchy)?;
+            Ok((job, original.map(|original| original == assembled.bytes), assembled))
+        });
+        let done = sift(done.collect(), &mut mistakes)?;
+        if let Some(mistakes) = Diagnostics::join(mistakes) {
+            return Err(mistakes.into());
+        }
+        self.check_complete(&jobs)?;
+
+        let (mut report, mut classes) = (AssemblyReport::default(), Vec::new());
+        for (job, is_as_in_base, assembled) in done {
+            match is_as_in_base {
+                None => report.added.push(job.path.clone()),
+                Some(false) => report.changed.push(job.path.clone()),
+                Some(true) => report.unchanged += 1,
+            }
+            report.warnings.extend(assembled.warnings);
+            if is_as_in_base != Some(true) || !matches!(output, Output::CopyOf(_)) {
+                classes.push((job.path.clone(), assembled.bytes));
+            }
+        }
+        output.write(path, classes, self.main_class.as_deref())?;
+        Ok(report)
+    }
+
+    fn read_sources(&self) -> Result<Vec<Result<Source, TextError>>, TextError> {
+        let decode = |file: &Path, bytes| Ok(Source::decode(file.display().to_string(), bytes)?);
+        if !self.input.is_dir() {
+            let bytes = fs::read(&self.input).map_err(|cause| TextError::Io { path: self.input.clone(), cause })?;
+            return Ok(vec![decode(&self.input, bytes)]);
+        }
+        let directory = Archive::open(&self.input)?;
+        let sources = directory.map(|entry| {
+            has_extension(entry.path().as_ref(), &[EXTENSION])
+                .then(|| decode(&self.input.join(entry.path()), entry.read()?))
+        });
+        // A text that went unseen would be an edit that is silently lost.
+        if let Some(unlisted) = directory.warnings().first() {
+            return Err(TextError::Io { path: self.input.clone(), cause: std::io::Error::other(unlisted.to_string()) });
+        }
+        let sources = Vec::from_iter(sources.into_iter().flatten());
+        if sources.is_empty() { Err(TextError::NoText(self.input.clone())) } else { Ok(sources) }
+    }
+
+    fn plan<'s>(
+        &'s self,
+        texts: Vec<ClassText<'s>>,
+        mistakes: &mut Vec<Diagnostics>,
+    ) -> Result<Vec<Job<'s>>, TextError> {
+        let originals = self.originals()?;
+        let (mut jobs, mut taken) = (Vec::new(), HashSet::new());
+        for text in texts.into_iter().filter(|text| (self.selects)(&text.name().to_string())) {
+            let mut path = text.path();
+            let mut original = originals.get(&path).copied();
+            match self.base.as_deref() {
+                Some(base) if base.kind() == ArchiveKind::ClassFile => {
+                    original = originals.get(&text.name().to_string()).copied()
+                }
+                // The text of a class file on its own cannot know that a war keeps it in `WEB-INF/classes/`.
+                Some(base) if original.is_none() && text.declared_path().is_none() => {
+                    original =
+                        base.find_class(&text.name().to_string()).filter(|entry| !entry.path().contains("META-INF/"));
+                    path = original.map_or(path, |entry| entry.path().to_owned());
+                }
+                _ => {}
+            }
+            match taken.insert(path.clone()) {
+                true => jobs.push(Job { text, path, original }),
+                false => {
+                    mistakes.push(text.error(format_args!("an earlier text also goes to {}", path.escape_debug())))
+                }
+            }
+        }
+        Ok(jobs)
+    }
+
+    /// The base's entries by path or, for a class file on its own, by the name that it declares.
+    fn originals(&self) -> Result<HashMap<String, Entry<'_>>, TextError> {
+        let Some(base) = self.base.as_deref() else { return Ok(HashMap::new()) };
+        let key = |entry: Entry<'_>| match base.kind() {
+            ArchiveKind::ClassFile => Class::parse(entry.read()?)
+                .map(|class| class.name().to_string())
+                .map_err(|cause| TextError::unreadable(base, entry, cause)),
+            _ => Ok(entry.path().to_owned()),
+        };
+        base.entries().map(|entry| Ok((key(entry)?, entry))).collect()
+    }
+
+    fn check_complete(&self, jobs: &[Job<'_>]) -> Result<(), TextError> {
+        let is_in_base = |name: &str| {
+            self.base.as_ref().is_some_and(|base| base.kind() == ArchiveKind::Jar && base.find_class(name).is_some())
+        };
+        match &self.main_class {
+            _ if jobs.is_empty() => Err(TextError::NoClass),
+            Some(main) if !jobs.iter().any(|job| job.text.name() == &**main) && !is_in_base(main) => {
+                Err(TextError::NoMainClass(main.replace('/', ".")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Assembler<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Assembler").field("input", &self.input).field("base", &self.base).finish_non_exhaustive()
+    }
+}
+
+/// Of several classes with one name, that at the default path counts, not a versioned variant.
+fn known_classes(texts: &[ClassText<'_>]) -> KnownClasses {
+    let (elsewhere, at_default): (Vec<_>, Vec<_>) = texts.iter().partition(|text| text.declared_path().is_some());
+    let mut known = KnownClasses::new();
+    for text in elsewhere.into_iter().chain(at_default) {
+        known.insert(text.name(), text.info());
+    }
+    known
+}
+
+/// Sets the mistakes in texts aside, so that all are reported in one run. Any other error ends it.
+fn sift<T>(results: Vec<Result<T, TextError>>, mistakes: &mut Vec<Diagnostics>) -> Result<Vec<T>, TextError> {
+    let mut values = Vec::with_capacity(results.len());
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(TextError::Mistakes(more)) => mistakes.push(more),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(values)
+}

@@ -1,0 +1,117 @@
+//! What differs between the classes of two archives.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use regrind_jar::Entry;
+use regrind_text::{Change, ChangeKind, diff};
+
+use super::selection::in_order;
+use super::{Selection, TextError};
+
+/// What [`Selection::compare`] found.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The classes that differ, by path.
+    pub changes: Vec<ClassChange>,
+    /// How many classes mean the same on both sides.
+    pub same: usize,
+}
+
+/// A class that differs. It is shown as a heading, and then its changes.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ClassChange {
+    /// The path of its entry: the new one, if it has two.
+    pub path: String,
+    /// What became of it.
+    pub kind: ChangeKind,
+    /// What changed in it, if both sides have it.
+    pub changes: Vec<Change>,
+}
+
+impl fmt::Display for ClassChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "=== {} {}", self.kind, self.path.escape_debug())?;
+        self.changes.iter().try_for_each(|change| change.fmt(f))
+    }
+}
+
+type Pair<'a> = (Option<Entry<'a>>, Option<Entry<'a>>);
+
+impl<'a> Selection<'a> {
+    /// The classes that were added, removed or [changed](diff) on the way from these to `new`.
+    ///
+    /// Classes are paired by their paths or else by the names that those imply, so a jar can be
+    /// compared with a jmod. A class file is compared with the other side's class of its name alone.
+    ///
+    /// # Errors
+    /// If a class that differs cannot be read, or neither side has any.
+    pub fn compare(&self, new: &Self) -> Result<Comparison, TextError> {
+        let read = |side: &Self, entry: Option<Entry<'a>>| match entry {
+            Some(entry) => side.read(entry).map(|bytes| bytes.map(|bytes| (entry, bytes))),
+            None => Ok(None),
+        };
+        let compared = in_order(&self.pairs(new)?, |&(before, after)| {
+            let (kind, entry, changes) = match (read(self, before)?, read(new, after)?) {
+                (None, None) => return Ok(None),
+                (Some((entry, _)), None) => (ChangeKind::Removed, entry, Vec::new()),
+                (None, Some((entry, _))) => (ChangeKind::Added, entry, Vec::new()),
+                (Some((before, old_bytes)), Some((after, new_bytes))) => {
+                    let old_class = self.parse(before, &old_bytes)?;
+                    let other = (old_bytes != new_bytes).then(|| new.parse(after, &new_bytes)).transpose()?;
+                    (
+                        ChangeKind::Changed,
+                        after,
+                        other.map(|new_class| diff(&old_class, &new_class)).unwrap_or_default(),
+                    )
+                }
+            };
+            Ok(Some(ClassChange { path: entry.path().to_owned(), kind, changes }))
+        })?;
+        let total = compared.len();
+        let mut changes = Vec::from_iter(
+            compared.into_iter().filter(|class| class.kind != ChangeKind::Changed || !class.changes.is_empty()),
+        );
+        changes.sort_by(|first, second| first.path.cmp(&second.path));
+        if total == 0 { Err(TextError::NoClass) } else { Ok(Comparison { same: total - changes.len(), changes }) }
+    }
+
+    fn pairs(&self, new: &Self) -> Result<Vec<Pair<'a>>, TextError> {
+        let only = |side: &Self| side.entries.first().copied();
+        match (self.is_one_file(), new.is_one_file()) {
+            (true, true) => Ok(vec![(only(self), only(new))]),
+            (true, false) => Ok(vec![(only(self), new.namesake_of(self)?)]),
+            (false, true) => Ok(vec![(self.namesake_of(new)?, only(new))]),
+            (false, false) => {
+                let mut pairs = Vec::from_iter(self.entries.iter().map(|&entry| (Some(entry), None)));
+                let by_other_paths = pair_up(&mut pairs, new.entries.clone(), |entry| Some(entry.path()));
+                let added = pair_up(&mut pairs, by_other_paths, |entry| entry.class_name());
+                pairs.extend(added.into_iter().map(|entry| (None, Some(entry))));
+                Ok(pairs)
+            }
+        }
+    }
+
+    /// The entry here of the class in `file`.
+    fn namesake_of(&self, file: &Self) -> Result<Option<Entry<'a>>, TextError> {
+        let Some(&entry) = file.entries.first() else { return Ok(None) };
+        let class = file.parse(entry, &entry.read()?)?;
+        Ok(class.name().as_java_str().to_str().ok().and_then(|name| self.archive.find_class(&name)))
+    }
+}
+
+/// Gives each of `new` to the pair that lacks a second and has its key, and returns the rest.
+fn pair_up<'a>(
+    pairs: &mut [Pair<'a>],
+    mut new: Vec<Entry<'a>>,
+    key: impl Fn(Entry<'a>) -> Option<&'a str>,
+) -> Vec<Entry<'a>> {
+    let mut lacking = HashMap::new();
+    for (old, second) in pairs.iter_mut().filter(|(_, second)| second.is_none()) {
+        lacking.entry(old.and_then(&key)).or_insert(second);
+    }
+    new.retain(|&entry| lacking.remove(&key(entry)).map(|second| *second = Some(entry)).is_none());
+    new
+}

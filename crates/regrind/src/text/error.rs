@@ -1,0 +1,77 @@
+//! Why a run over many classes or texts wrote nothing.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use regrind_jar::{Archive, ArchiveKind, Entry};
+use regrind_text::{Diagnostics, EXTENSION};
+
+/// Why a run over many classes or texts wrote nothing. `Debug` shows the same as `Display`.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+pub enum TextError {
+    /// An input cannot be read, or the output cannot be written.
+    #[error(transparent)]
+    Archive(#[from] regrind_jar::Error),
+    /// A text cannot be read.
+    #[error("{}: {cause}", .path.display())]
+    #[non_exhaustive]
+    Io {
+        /// Its file.
+        path: PathBuf,
+        /// Why not.
+        cause: std::io::Error,
+    },
+    /// A class is corrupt.
+    #[error("{place}: {cause}")]
+    #[non_exhaustive]
+    Unreadable {
+        /// Its archive and its entry.
+        place: String,
+        /// What is wrong with it.
+        cause: regrind_edit::Error,
+    },
+    /// The texts have mistakes.
+    #[error(transparent)]
+    Mistakes(#[from] Diagnostics),
+    /// This directory has no text.
+    #[error("{}: no file in it ends in .{EXTENSION}; give a directory that `dis` wrote, or one file", .0.display())]
+    NoText(PathBuf),
+    /// No class was selected.
+    #[error("no class is selected")]
+    NoClass,
+    /// The output cannot be what its name asks for.
+    #[error("{}: {problem}", .path.display())]
+    #[non_exhaustive]
+    WrongOutput {
+        /// The output.
+        path: PathBuf,
+        /// Why not, and what would do.
+        problem: &'static str,
+    },
+    /// The main class, which is named here, is not in the output.
+    #[error("the main class {0} is neither among the texts nor in the base; give its whole name, with its package")]
+    NoMainClass(String),
+}
+
+impl TextError {
+    pub(super) fn unreadable(archive: &Archive, entry: Entry<'_>, cause: regrind_edit::Error) -> Self {
+        let place = match archive.kind() {
+            ArchiveKind::ClassFile => archive.path().display().to_string(),
+            _ => format!("{}: {}", archive.path().display(), entry.path().escape_debug()),
+        };
+        Self::Unreadable { place, cause }
+    }
+}
+
+impl fmt::Debug for TextError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl From<TextError> for regrind_edit::Error {
+    fn from(error: TextError) -> Self {
+        Self::other(error)
+    }
+}

@@ -1,0 +1,144 @@
+//! Some classes of an archive, as text.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::Path;
+
+use rayon::prelude::*;
+use regrind_edit::Class;
+use regrind_jar::{Archive, ArchiveKind, Entry, Staged};
+use regrind_text::{Disassembler, EXTENSION};
+
+use super::TextError;
+use super::output::has_extension;
+
+/// The classes of an archive, or some of them, to be printed or compared on all cores.
+///
+/// Of entries that have one path, only the last counts, as on a JVM.
+///
+/// ```no_run
+/// use regrind::jar::Archive;
+/// use regrind::text::{Disassembler, Selection};
+///
+/// let (old, new) = (Archive::open("app.jar")?, Archive::open("patched.jar")?);
+/// Selection::all(&old).disassemble_to("app-text", Disassembler::new())?;
+/// for class in Selection::all(&old).compare(&Selection::all(&new))?.changes {
+///     print!("{class}");
+/// }
+/// # Ok::<(), regrind::Error>(())
+/// ```
+pub struct Selection<'a> {
+    pub(super) archive: &'a Archive,
+    pub(super) entries: Vec<Entry<'a>>,
+    selects: &'a (dyn Fn(&str) -> bool + Sync),
+}
+
+impl<'a> Selection<'a> {
+    /// Every class.
+    pub fn all(archive: &'a Archive) -> Self {
+        Self::new(archive, &|_| true)
+    }
+
+    /// The classes whose names `selects` accepts, as in [`Entry::read_class`].
+    pub fn new(archive: &'a Archive, selects: &'a (dyn Fn(&str) -> bool + Sync)) -> Self {
+        let last = last_positions(archive);
+        let counts =
+            |&(position, entry): &(usize, Entry<'_>)| entry.class_name().is_some() && last[entry.path()] == position;
+        Self {
+            archive,
+            entries: archive.entries().enumerate().filter(counts).map(|(_, entry)| entry).collect(),
+            selects,
+        }
+    }
+
+    /// The text of each class. Joined, they are a text that the assembler reads.
+    ///
+    /// # Errors
+    /// If a class cannot be read, or none is selected.
+    pub fn disassemble(&self, printer: Disassembler) -> Result<Vec<String>, TextError> {
+        self.each_text(printer, |_, text| Ok(text))
+    }
+
+    /// Writes the text of each class, and returns how many there are.
+    ///
+    /// `output` is one file if it ends in `.jasm`, or if the archive is a class file and `output` is
+    /// no directory. Otherwise it is a directory, with a file for each class at its entry's path.
+    ///
+    /// # Errors
+    /// If a class cannot be read, none is selected, or the output cannot be written, would replace
+    /// the archive, or is named like a class or a jar. Nothing is written then.
+    pub fn disassemble_to(&self, output: impl AsRef<Path>, printer: Disassembler) -> Result<usize, TextError> {
+        let output = output.as_ref();
+        let is_input =
+            output.canonicalize().is_ok_and(|path| self.archive.path().canonicalize().is_ok_and(|input| input == path));
+        if !output.is_dir() && (is_input || has_extension(output, &["class", "jar"])) {
+            let problem = "the text would take the place of classes; name a .jasm file or a directory";
+            return Err(TextError::WrongOutput { path: output.to_owned(), problem });
+        }
+        let (staged, count);
+        if !output.is_dir() && (self.is_one_file() || has_extension(output, &[EXTENSION])) {
+            let texts = self.disassemble(printer)?;
+            (staged, count) = (Staged::file(output, texts.join("\n").as_bytes())?, texts.len());
+        } else {
+            staged = Staged::directory(output)?;
+            let write = |entry: Entry<'_>, text: String| {
+                let stem = entry.path().strip_suffix(".class").unwrap_or(entry.path());
+                Ok(staged.add(&[(format!("{stem}.{EXTENSION}"), text.into_bytes())])?)
+            };
+            count = self.each_text(printer, write)?.len();
+        }
+        staged.commit()?;
+        Ok(count)
+    }
+
+    fn each_text<T: Send>(
+        &self,
+        printer: Disassembler,
+        take: impl Fn(Entry<'a>, String) -> Result<T, TextError> + Sync,
+    ) -> Result<Vec<T>, TextError> {
+        let print = |&entry: &Entry<'a>| {
+            let Some(bytes) = self.read(entry)? else { return Ok(None) };
+            let class = self.parse(entry, &bytes)?;
+            take(entry, if self.is_one_file() { printer.class(&class) } else { printer.class_at(&class, entry.path()) })
+                .map(Some)
+        };
+        let all = in_order(&self.entries, print)?;
+        if all.is_empty() { Err(TextError::NoClass) } else { Ok(all) }
+    }
+
+    pub(super) fn is_one_file(&self) -> bool {
+        self.archive.kind() == ArchiveKind::ClassFile
+    }
+
+    /// `None` if it is not selected, or is no class.
+    pub(super) fn read(&self, entry: Entry<'_>) -> Result<Option<Vec<u8>>, TextError> {
+        Ok(entry.read_class(self.selects)?)
+    }
+
+    pub(super) fn parse(&self, entry: Entry<'_>, bytes: &[u8]) -> Result<Class, TextError> {
+        Class::parse(bytes).map_err(|cause| TextError::unreadable(self.archive, entry, cause))
+    }
+}
+
+impl fmt::Debug for Selection<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Selection").field("archive", self.archive).finish_non_exhaustive()
+    }
+}
+
+/// For each path, the position of the last entry that has it.
+pub(super) fn last_positions(archive: &Archive) -> HashMap<&str, usize> {
+    archive.entries().enumerate().map(|(position, entry)| (entry.path(), position)).collect()
+}
+
+/// Calls `visit` on all cores. The values, and the error, are those that one thread would have had.
+pub(super) fn in_order<I: Sync, T: Send>(
+    items: &[I],
+    visit: impl Fn(&I) -> Result<Option<T>, TextError> + Sync,
+) -> Result<Vec<T>, TextError> {
+    let visited: Vec<_> = items.par_iter().with_max_len(ITEMS_PER_TASK).map(&visit).collect();
+    visited.into_iter().filter_map(Result::transpose).collect()
+}
+
+/// Classes vary a thousandfold in size, so threads take few at a time.
+pub(super) const ITEMS_PER_TASK: usize = 8;
