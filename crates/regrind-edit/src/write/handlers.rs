@@ -45,7 +45,9 @@ impl Handlers {
             let (range, target) =
                 (placement.label(entry.start)?..placement.label(entry.end)?, placement.label(entry.handler)?);
             let catch_type = entry.catch_type.as_ref().map_or(Ok(ClassIndex::NONE), |class| pool.class(class))?;
-            self.add(Handler { range, target, catch_type, is_new: entry.id.owner != code.owner }, entry.id)?;
+            // The frames of a body that was never stored are declared with its try ranges in mind.
+            let is_new = code.stored.is_some() && entry.id.owner != code.owner;
+            self.add(Handler { range, target, catch_type, is_new }, entry.id)?;
         }
         Ok(())
     }
