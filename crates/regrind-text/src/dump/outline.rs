@@ -23,27 +23,22 @@ pub(super) fn rows_of(class: &[u8]) -> (Vec<Row>, Option<DecodeError>) {
 fn readable_constants(class: &[u8]) -> ConstantPool {
     /// The flags, the two classes, and the counts of four empty lists.
     const EMPTY_REST: [u8; 14] = [0; 14];
-    let (mut count, mut last, mut pool_end) = (0..0, None, None);
-    let fault = layout::walk(class, |field| match *field.path.steps() {
+    let (mut count, mut last, mut last_span) = (0..0, 0, 0..0);
+    // The fault is reported by the walk that makes the rows.
+    let _ = layout::walk(class, |field| match *field.path.steps() {
         [Step::Field(POOL), Step::Field(_)] => count = field.span,
-        [Step::Field(POOL), Step::Item(index), ..] if last.is_none_or(|(last, _)| last != index) => {
-            last = Some((index, field.span.start));
-        }
-        [Step::Field(POOL), ..] => {}
-        _ if last.is_some() => _ = pool_end.get_or_insert(field.span.start),
+        [Step::Field(POOL), Step::Item(index), ..] if index == last => last_span.end = field.span.end,
+        [Step::Field(POOL), Step::Item(index), ..] => (last, last_span) = (index, field.span),
         _ => {}
     });
-    let parse = |index: Option<usize>, end: usize| {
+    let parse = |(slots, end): (usize, usize)| {
         let mut stub = [&class[..end], &EMPTY_REST].concat();
-        if let Some(index) = index {
-            stub[count.clone()].copy_from_slice(&u16::try_from(index).ok()?.to_be_bytes());
-        }
+        stub.get_mut(count.clone()).filter(|_| last > 0)?.copy_from_slice(&u16::try_from(slots).ok()?.to_be_bytes());
         ClassFile::parse(stub).ok().map(|file| file.constant_pool)
     };
-    let whole = pool_end.or(fault.err().filter(|fault| !fault.path().starts_with(POOL)).map(|fault| fault.offset()));
-    let pool =
-        whole.and_then(|end| parse(None, end)).or_else(|| last.and_then(|(index, start)| parse(Some(index), start)));
-    pool.unwrap_or_default()
+    // The last constant takes one slot, takes two, or is not whole.
+    let guesses = [(last + 1, last_span.end), (last + 2, last_span.end), (last, last_span.start)];
+    guesses.into_iter().find_map(parse).unwrap_or_default()
 }
 
 struct Outline<'a> {
