@@ -75,7 +75,7 @@ fn other_spellings_mean_the_same() {
 fn a_snippet_and_a_method_are_the_editors_values() {
     let mut class = class_of(&with_code("return"));
     let guard = parse_insns("iload_0\nifeq go\nreturn\ngo:").unwrap();
-    (0..2).for_each(|_| drop(class.code_mut("f").unwrap().insert_at_start(&guard).unwrap()));
+    (0..2).for_each(|_| _ = class.code_mut("f").unwrap().insert_at_start(&guard).unwrap());
     let zoo = class_of(ZOO);
     class.add_method(parse_method(&Disassembler::new().frames(true).method(zoo.method("pick").unwrap())).unwrap());
 

@@ -3,3 +3,4 @@
 mod check;
 mod rewrite;
 mod sandbox;
+mod text;

@@ -5,14 +5,14 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 use similar::{Algorithm, DiffOp};
 
-use crate::dis::{LabelName, Naming};
+use crate::dis::{LabelName, Naming, Withheld};
 
 /// A text without the numbers of its labels, so that its lines can be matched before they are.
 #[derive(PartialEq, Eq)]
 pub(super) struct Masked {
     text: String,
-    /// Each with the offset where its number belongs, rising.
-    labels: Vec<(usize, LabelName)>,
+    /// Rising.
+    labels: Vec<Withheld>,
 }
 
 impl Masked {
@@ -49,7 +49,7 @@ impl Masked {
     }
 
     /// The lines, and the labels on each.
-    fn lines(&self) -> (Vec<&str>, Vec<&[(usize, LabelName)]>) {
+    fn lines(&self) -> (Vec<&str>, Vec<&[Withheld]>) {
         let (mut end, mut rest) = (0, &self.labels[..]);
         let with_labels = self.text.split_inclusive('\n').map(|line| {
             end += line.len();

@@ -24,9 +24,12 @@ impl std::fmt::Display for LabelName {
 /// What becomes of the numbers in the names of labels.
 pub(crate) enum Naming {
     Shown,
-    /// Each is left out, and listed with the offset that it belongs at.
-    Withheld(Vec<(usize, LabelName)>),
+    /// Each is left out, and listed.
+    Withheld(Vec<Withheld>),
 }
+
+/// The offset at which the number of a name belongs, and the name.
+pub(crate) type Withheld = (usize, LabelName);
 
 pub(crate) struct LabelNames {
     names: HashMap<Anchor, Use>,

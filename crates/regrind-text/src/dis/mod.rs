@@ -8,7 +8,7 @@ use regrind_codec::{ClassName, JavaStr};
 use regrind_edit::attribute::Attributes;
 use regrind_edit::{Class, Field, Method};
 
-pub(crate) use self::labels::{LabelName, Naming};
+pub(crate) use self::labels::{LabelName, Naming, Withheld};
 use crate::FORMAT_VERSION;
 use crate::syntax::{Printer, directive};
 

@@ -5,10 +5,12 @@ for (const part of document.querySelectorAll("[data-row]")) {
 }
 
 let lit = [];
+let last = null;
 // Not `mouseover`: scrolling one pane must not count as pointing at what passes by.
 document.addEventListener("mousemove", (event) => {
   const pointed = event.target.closest?.("[data-row]");
-  if (!pointed || lit.includes(pointed)) return;
+  if (!pointed || pointed === last) return;
+  last = pointed;
   lit.forEach((part) => part.classList.remove("lit"));
   lit = parts.get(pointed.dataset.row);
   lit.forEach((part) => part.classList.add("lit"));
@@ -17,4 +19,8 @@ document.addEventListener("mousemove", (event) => {
   if (!other) return;
   const [box, pane] = [other, other.parentElement].map((element) => element.getBoundingClientRect());
   if (box.top < pane.top || box.bottom > pane.bottom) other.scrollIntoView({ block: "center" });
+});
+
+document.getElementById("bytes").addEventListener("click", (event) => {
+  parts.get(event.target.dataset.row)?.at(-1).querySelector("a")?.click();
 });

@@ -144,7 +144,8 @@ impl Form<Vec<u8>> for Hex {
     fn parse(&self, input: &mut Parser<'_>) -> Parsed<Vec<u8>> {
         let mut bytes = Vec::new();
         input.list(|input| {
-            let is_hex = |word: &&str| word.len() % 2 == 0 && word.bytes().all(|digit| digit.is_ascii_hexdigit());
+            let is_hex =
+                |word: &&str| word.len().is_multiple_of(2) && word.bytes().all(|digit| digit.is_ascii_hexdigit());
             let word = input.peek_word().filter(is_hex).ok_or_else(|| input.expected("pairs of hex digits"))?;
             bytes.extend((0..word.len()).step_by(2).flat_map(|at| u8::from_str_radix(&word[at..at + 2], 16)));
             input.take();
