@@ -127,12 +127,8 @@ struct Hex;
 
 impl Hex {
     fn print_bytes(bytes: &[u8], out: &mut Printer) {
-        const DIGITS: &[u8; 16] = b"0123456789abcdef";
         const BYTES_PER_LINE: usize = 32;
-        out.list(bytes.chunks(BYTES_PER_LINE), 1, |out, line| {
-            let digits = line.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-            out.word("").bytes.extend(digits.map(|digit| DIGITS[usize::from(digit)]));
-        });
+        out.list(bytes.chunks(BYTES_PER_LINE), 1, |out, line| _ = out.word("").hex(line));
     }
 }
 

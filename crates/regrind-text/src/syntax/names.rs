@@ -6,6 +6,7 @@ use regrind_pool::{FieldRef, MethodRef};
 use super::form::NONE;
 use super::lexer::ends_word;
 use super::parser::shown;
+use super::quote::is_visible;
 use super::{Kind, Parsed, Parser, Printer, Syntax};
 use crate::diagnostic::Remark;
 
@@ -41,17 +42,26 @@ fn sorts_in(name: &[u8]) -> u8 {
     name.iter().fold(0, |sorts, &byte| sorts | SORTS[usize::from(byte)])
 }
 
+/// What can be in a word by accident: a gap that is no space, or a word processor's quotes.
+fn is_stray(character: char) -> bool {
+    !is_visible(character) || matches!(character, '\\' | '\u{2018}'..='\u{201f}')
+}
+
+/// Beyond U+FFFF, bytes that are UTF-8 are not modified UTF-8.
+fn is_printed_bare(character: char) -> bool {
+    !is_stray(character) && character.len_utf16() == 1
+}
+
 /// Whether `name` reads back from a word in which the sorts in `meaningful` have a meaning of their own.
 #[inline]
 fn can_be_bare(name: &[u8], meaningful: u8) -> bool {
-    let is_letter = |character: char| character.is_ascii() || character.is_alphanumeric() && character.len_utf16() == 1;
     let has_comment = || name.iter().zip(&name[1..]).fold(false, |has, (&a, &b)| has | ((a == b'/') & (b == b'/')));
     let sorts = sorts_in(name);
     sorts & (sort::NEVER_BARE | meaningful) == 0
         && !matches!(name, [] | [b'.', ..])
         && name != NONE.as_bytes()
         && (sorts & sort::SLASH == 0 || !has_comment())
-        && (sorts & sort::NOT_ASCII == 0 || str::from_utf8(name).is_ok_and(|name| name.chars().all(is_letter)))
+        && (sorts & sort::NOT_ASCII == 0 || str::from_utf8(name).is_ok_and(|name| name.chars().all(is_printed_bare)))
 }
 
 /// A bare `Ljava/lang/String;` in the place of a class is taken for a mistake.
@@ -108,14 +118,8 @@ impl<'a> Parser<'a> {
         if sorts & (sort::NEVER_BARE | sort::NOT_ASCII | meaningful) == 0 {
             return Ok(self.share(part));
         }
-        // Which characters are letters changes with Unicode, so any that cannot pass for a gap is let through.
-        let is_odd = |character: char| {
-            character.is_whitespace()
-                || character.is_control()
-                || "\\\u{200b}\u{feff}\u{2018}\u{2019}\u{201c}\u{201d}".contains(character)
-        };
-        if let Some(odd) = part.matches(is_odd).next() {
-            Err(Remark::at(self.span_of(odd), format_args!("a name without quotes cannot hold {}", shown(odd)))
+        if let Some(stray) = part.matches(is_stray).next() {
+            Err(Remark::at(self.span_of(stray), format_args!("a name without quotes cannot hold {}", shown(stray)))
                 .help("remove it, or put the name in plain double quotes"))
         } else if sorts & meaningful & sort::SEMICOLON != 0 {
             Err(Remark::at(self.span_of(part), "expected the name of a class, found a descriptor")

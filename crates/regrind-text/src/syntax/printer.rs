@@ -59,6 +59,13 @@ impl Printer {
         self
     }
 
+    /// Goes on with two hex digits for each byte.
+    pub(super) fn hex(&mut self, bytes: &[u8]) -> &mut Self {
+        let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+        self.bytes.extend(digits.map(|digit| b"0123456789abcdef"[usize::from(digit)]));
+        self
+    }
+
     #[inline]
     pub(crate) fn indent(&mut self, depth: usize) {
         self.bytes.resize(self.bytes.len() + INDENT * depth, b' ');

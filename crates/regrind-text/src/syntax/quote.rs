@@ -12,6 +12,18 @@ fn is_verbatim(byte: u8) -> bool {
     matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\')
 }
 
+/// All but controls, spaces, marks that have no glyph, and what is reserved or for private use.
+///
+/// The standard library's tables grow with Unicode, and a class must print alike with any toolchain.
+pub(super) fn is_visible(character: char) -> bool {
+    !matches!(
+        u32::from(character),
+        0..=0x20 | 0x7F..=0xA0 | 0xAD | 0x34F | 0x61C | 0x115F..=0x1160 | 0x1680 | 0x17B4..=0x17B5 | 0x180B..=0x180F
+            | 0x2000..=0x200F | 0x2028..=0x202F | 0x205F..=0x206F | 0x3000 | 0x3164 | 0xE000..=0xF8FF
+            | 0xFDD0..=0xFDEF | 0xFE00..=0xFE0F | 0xFEFF | 0xFFA0 | 0xFFF0..=0xFFFF | 0x40000..=0x10FFFF
+    )
+}
+
 /// The code unit that `bytes` start with, and its length, if it is in its shortest form.
 fn first_unit(bytes: &[u8]) -> Option<(u16, usize)> {
     let bits = |byte: u8, mask: u8, shift: u8| u16::from(byte & mask) << shift;
@@ -32,7 +44,7 @@ fn first_visible(bytes: &[u8]) -> Option<(char, usize)> {
     let (first, len) = first_unit(bytes)?;
     let second = first_unit(&bytes[len..]).map(|(unit, _)| unit);
     let character = char::decode_utf16([first].into_iter().chain(second)).next()?.ok()?;
-    (character.escape_debug().len() == 1).then_some((character, len * character.len_utf16()))
+    is_visible(character).then_some((character, len * character.len_utf16()))
 }
 
 impl Printer {
@@ -44,16 +56,15 @@ impl Printer {
             (verbatim, rest) = rest.split_at(rest.iter().take_while(|&&byte| is_verbatim(byte)).count());
             self.glue(verbatim);
             let Some(&byte) = rest.first() else { return self.glue("\"") };
-            let (spelled, len) = if let Some(&(letter, _)) = ESCAPES.iter().find(|(_, meant)| *meant == byte) {
-                (format!("\\{}", char::from(letter)), 1)
+            let (_, len) = if let Some(&(letter, _)) = ESCAPES.iter().find(|(_, meant)| *meant == byte) {
+                (self.glue([b'\\', letter]), 1)
             } else if let Some((character, len)) = first_visible(rest) {
-                (character.into(), len)
+                (self.glue(character.encode_utf8(&mut [0; 4])), len)
             } else if let Some((unit, len)) = first_unit(rest) {
-                (format!("\\u{unit:04x}"), len)
+                (self.glue("\\u").hex(&unit.to_be_bytes()), len)
             } else {
-                (format!("\\x{byte:02x}"), 1)
+                (self.glue("\\x").hex(&[byte]), 1)
             };
-            self.glue(spelled);
             rest = &rest[len..];
         }
     }
@@ -71,7 +82,9 @@ impl Parser<'_> {
         }
         let mut bytes = Vec::with_capacity(rest.len());
         while let Some(special) = rest.find(['"', '\\']) {
-            bytes.extend(JavaStr::from(&rest[..special]).as_bytes());
+            if special > 0 {
+                bytes.extend(JavaStr::from(&rest[..special]).as_bytes());
+            }
             rest = &rest[special..];
             if rest == "\"" {
                 return Ok(JavaStr::from_bytes(&bytes));
