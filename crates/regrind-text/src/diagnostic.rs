@@ -121,7 +121,7 @@ impl Remark {
         const LONGEST_WORD: usize = 64;
         const MOST_LISTED: usize = 16;
         let typed = String::from_iter(word.chars().take(LONGEST_WORD)).to_lowercase();
-        let mut valid = Vec::from_iter(valid.into_iter().map(|word| word.as_ref().to_owned()));
+        let mut valid = Vec::from_iter(valid.into_iter().map(|word| word.as_ref().escape_debug().to_string()));
         valid.sort();
         let distances = valid.iter().map(|word| (strsim::osa_distance(&typed, &word.to_lowercase()), word));
         match distances.min() {

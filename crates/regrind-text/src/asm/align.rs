@@ -3,7 +3,7 @@
 //! The editor keeps each frame on its label, so the more stays, the less it has to work out.
 
 use foldhash::{HashMap, HashSet};
-use regrind_edit::{Anchor, Code, InsnId, Item, Label, Result};
+use regrind_edit::{Anchor, Code, InsnId, Item, Label, Result, TryCatch};
 use similar::{Algorithm, DiffOp};
 
 use super::listing::Entry;
@@ -74,4 +74,19 @@ fn drop_stale_jumps(code: &Code, entries: &[Entry], kept: &mut [Option<Anchor>])
         }
     }
     Ok(())
+}
+
+/// `catches`, with the identities of those `originals` that they stand for, whatever their labels.
+///
+/// The editor leaves dead code out of a range that is new to it, and an original's must stay whole.
+pub(super) fn keep_identities(mut catches: Vec<TryCatch>, originals: &[TryCatch]) -> Vec<TryCatch> {
+    let [old, new] = [originals, &catches].map(|all| Vec::from_iter(all.iter().map(|catch| catch.catch_type.clone())));
+    for op in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
+        let DiffOp::Equal { old_index, new_index, len } = op else { continue };
+        for (original, catch) in originals[old_index..][..len].iter().zip(&mut catches[new_index..]) {
+            let TryCatch { start, end, handler, .. } = std::mem::replace(catch, original.clone());
+            (catch.start, catch.end, catch.handler) = (start, end, handler);
+        }
+    }
+    catches
 }

@@ -7,7 +7,7 @@ use regrind_codec::attribute::Location;
 use regrind_edit::attribute::LineNumberTable;
 use regrind_edit::{Anchor, Code, CodeEditor, InsnId, Insns, Label, Method, Result, TryCatch};
 
-use super::align::Alignment;
+use super::align::{self, Alignment};
 use super::attributes::AttributeMerge;
 use super::listing::{Entry, Listing};
 use crate::diagnostic::Remark;
@@ -107,14 +107,11 @@ fn install(
     }
     insert(pending, last_kept, editor, scope)?;
 
-    // An entry that the base has stays the same entry, which its frames are known to be right for.
-    let key = |catch: &TryCatch| (catch.start, catch.end, catch.handler, catch.catch_type.clone());
-    let catches = editor.try_catches_mut()?;
-    let mut originals = HashMap::from_iter(catches.drain(..).map(|catch| (key(&catch), catch)));
-    for mut catch in listing.catches.drain(..) {
+    for catch in &mut listing.catches {
         [catch.start, catch.end, catch.handler] = [catch.start, catch.end, catch.handler].map(own);
-        catches.push(originals.remove(&key(&catch)).unwrap_or(catch));
     }
+    let catches = editor.try_catches_mut()?;
+    *catches = align::keep_identities(std::mem::take(&mut listing.catches), catches);
     scope.catches = catches.iter().map(TryCatch::id).collect();
     Ok(())
 }

@@ -39,12 +39,12 @@ impl Source {
         if !is_malformed {
             return Ok(source);
         }
+        if source.text.contains('\0') {
+            let mistake = Remark::at(0..0, "this file is not text").help("a class or a jar must be disassembled first");
+            return Err(Excerpt { text: "", ..source.excerpt() }.errors([mistake]));
+        }
         let at = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
-        let help = match bytes.starts_with(&regrind_codec::Magic::BYTES) {
-            true => "this is a class file: disassemble it first",
-            false => "save the file as UTF-8",
-        };
-        Err(source.excerpt().errors([Remark::at(at..at, "the text is not UTF-8").help(help)]))
+        Err(source.excerpt().errors([Remark::at(at..at, "the text is not UTF-8").help("save the file as UTF-8")]))
     }
 
     /// The classes, each of which starts at a line `.regrind`. Only their heads are read.
