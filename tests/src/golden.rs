@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use regrind::prelude::*;
+use regrind::text::{Disassembler, Dump};
 
 use crate::tree::Tree;
-use crate::{built, fixtures, listing, root};
+use crate::{built, fixtures, root};
 
 /// The command that writes them.
 pub const REBUILD: &str = "cargo xtask regen";
@@ -21,20 +22,33 @@ pub fn generate() -> Result<Tree> {
     let mut tree = Tree::new();
     let mut add = |path: String, bytes: Vec<u8>| tree.insert(path.into(), bytes);
     for (name, bytes) in built::all() {
+        add(format!("built/{name}.jasm"), text_of(&bytes)?);
         add(format!("built/{name}.class"), bytes);
     }
     let engine = fixtures::class("Engine");
     for (name, bytes) in [("Engine", engine), ("Frames", built::frames()), ("module-info", built::module_info())] {
-        add(format!("layout/{name}.txt"), listing::layout(&bytes)?.into());
+        add(format!("layout/{name}.txt"), Dump::of(&bytes).to_string().into());
     }
     let hierarchy = fixtures::hierarchy();
     let compiled = ["Child", "Early", "Flow"].map(|name| (name, fixtures::class(name)));
     for (name, bytes) in compiled.into_iter().chain([("DeadCode", built::dead_code(Version::JAVA_8))]) {
         let reframed = Class::parse(&bytes)?.write(WriteOptions::new().hierarchy(&hierarchy).reframe(true))?;
-        add(format!("reframed/{name}.txt"), listing::code(&reframed.bytes)?.into());
-        add(format!("timed/{name}.txt"), listing::code(&timed(&bytes)?)?.into());
+        add(format!("reframed/{name}.jasm"), text_of(&reframed.bytes)?);
+        add(format!("timed/{name}.jasm"), text_of(&timed(&bytes)?)?);
     }
     Ok(tree)
+}
+
+/// The text of a class, in which a run of equal lines is one line with its count.
+fn text_of(class: &[u8]) -> Result<Vec<u8>> {
+    const LONGEST_RUN: usize = 8;
+    let text = Disassembler::new().frames(true).class(&Class::parse(class)?);
+    let lines = Vec::from_iter(text.lines());
+    let shown = lines.chunk_by(PartialEq::eq).map(|run| match run.len() {
+        ..=LONGEST_RUN => run.join("\n") + "\n",
+        count => format!("{} // {count} times\n", run[0]),
+    });
+    Ok(String::from_iter(shown).into())
 }
 
 /// The class with a new local in each method, which is written on entry and read before each return.

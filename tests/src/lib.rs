@@ -2,10 +2,10 @@
 
 pub mod builder;
 pub mod built;
+pub mod dump;
 pub mod fixtures;
 pub mod golden;
 pub mod jvm;
-mod listing;
 pub mod tree;
 
 use std::path::Path;

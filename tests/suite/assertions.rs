@@ -50,6 +50,14 @@ fn a_member_that_is_not_listed_may_not_change() {
 }
 
 #[test]
+fn a_failure_shows_the_text_diff_of_what_was_not_to_change() -> Result<()> {
+    let before = fixtures::class("Engine");
+    let after = edit(&before, "stop", |code| code.insert_at_start(Insns::new().nop()))?;
+    assert_fails(|| assert_only_changed(&before, &after, []), &["\nchanged stop()V\n@@", "\n+    nop\n"]);
+    Ok(())
+}
+
+#[test]
 fn a_listed_member_must_exist_and_change() -> Result<()> {
     let before = fixtures::class("Engine");
     let after = edit(&before, "stop", |code| code.insert_at_start(mark("x")))?;
@@ -131,12 +139,13 @@ fn a_stale_or_missing_golden_file_names_the_command() {
     assert_golden(path, "one\ntwo\n", "make bless");
     assert_fails(
         || assert_golden(path, "one\nten\n", "make bless"),
-        &["line 2", "byte 5", "two", "ten", "`make bless`"],
+        &["line 2", "byte 5", "-two\n+ten", "`make bless`"],
     );
-    assert_fails(|| assert_golden(path, "one\n", "make bless"), &["line 2", "the end"]);
+    assert_fails(|| assert_golden(path, "one\n", "make bless"), &["line 2", "-two"]);
 
     let (before, after) = changed_engine(|class| class.set_version(Version::JAVA_21));
     fs::write(path, before).unwrap();
-    let parts = ["fixture/Engine", "version.major", "byte 7", "[3d", "[41", "`make bless`"];
+    let parts =
+        ["fixture/Engine", "version.major", "byte 7", "[3d", "[41", "-.version 61.0\n+.version 65.0", "`make bless`"];
     assert_fails(|| assert_golden(path, after, "make bless"), &parts);
 }

@@ -9,3 +9,4 @@ mod golden;
 mod pool;
 mod property;
 mod support;
+mod text;

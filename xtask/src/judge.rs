@@ -1,11 +1,13 @@
 //! The long checks: the whole corpus through regrind, judged by HotSpot and by ASM.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use regrind::jar::Archive;
+use regrind_tests::{dump, tree};
 use xshell::{Shell, cmd};
 
 use crate::{apps, corpus, signatures};
@@ -35,6 +37,10 @@ enum Check {
     Symbolic,
     /// `java.base` means the same and links after `regrind rewrite --reframe`
     Reframe,
+    /// Through `dis` and `asm`, every class keeps its bytes with its base, and its meaning without
+    Text,
+    /// The spans of `dump` tile every class
+    Dump,
     /// Each jar links after `regrind patch --on-entry`, and the programs among them still work
     Patch,
 }
@@ -106,12 +112,22 @@ fn inputs(corpus: &Path) -> Result<Vec<Input>> {
     Ok(inputs)
 }
 
+fn check_dumps(input: &Path) -> Result<()> {
+    let archive = Archive::open(input)?;
+    let checked = archive.map(|entry| {
+        let Some(class) = entry.read_class(|_| true)? else { return Ok(0) };
+        dump::check_tiling(&class).with_context(|| entry.path().to_owned()).map(|()| 1)
+    });
+    println!("{} classes are tiled", checked.into_iter().sum::<Result<usize>>()?);
+    Ok(())
+}
+
 impl Check {
     fn applies_to(self, input: &Input) -> bool {
         match self {
             Self::Reframe => input.module.as_ref().is_some_and(|(_, module)| module == "java.base"),
             Self::Patch => input.module.is_none(),
-            Self::RoundTrip | Self::Signatures | Self::Symbolic => true,
+            Self::RoundTrip | Self::Signatures | Self::Symbolic | Self::Text | Self::Dump => true,
         }
     }
 }
@@ -140,6 +156,8 @@ impl Judge {
                 cmd!(shell, "{regrind} rewrite {path} -o {out} --reframe --no-jdk").quiet().run()?;
                 self.same_meaning(path, out).and_then(|()| self.link(input, out))
             }
+            Check::Text => self.through_text(input, scratch.path(), out),
+            Check::Dump => check_dumps(path),
             Check::Patch => {
                 cmd!(shell, "{regrind} patch {path} -o {out} --on-entry probe/Probe.hit --no-jdk").quiet().run()?;
                 self.link(input, out)?;
@@ -150,6 +168,27 @@ impl Judge {
                 }
             }
         }
+    }
+
+    fn through_text(&self, input: &Input, scratch: &Path, out: &Path) -> Result<()> {
+        let (Self { shell, regrind, .. }, path, text) = (self, &input.path, &scratch.join("text"));
+        // Each pass writes every text and every class again, over those of the pass before.
+        let pass = |dis: &[&str], base: &[&OsStr]| -> Result<()> {
+            cmd!(shell, "{regrind} dis {path} -o {text} {dis...}").quiet().run()?;
+            let asm =
+                cmd!(shell, "{regrind} asm {text} -o {out} --no-jdk {base...}").quiet().ignore_status().output()?;
+            ensure!(asm.status.success(), "{}", String::from_utf8_lossy(&asm.stderr));
+            Ok(())
+        };
+        pass(&[], &["--base".as_ref(), path.as_ref()])?;
+        let is_identical =
+            if path.is_dir() { tree::read(path)? == tree::read(out)? } else { fs::read(path)? == fs::read(out)? };
+        ensure!(is_identical, "with its base, the text gives other bytes");
+
+        let is_self_contained = Check::Reframe.applies_to(input);
+        [&["--frames"][..]].into_iter().chain(is_self_contained.then_some(&[][..])).try_for_each(|dis| {
+            pass(dis, &[]).and_then(|()| self.same_meaning(path, out)).and_then(|()| self.link(input, out))
+        })
     }
 
     fn same_meaning(&self, before: &Path, after: &Path) -> Result<()> {

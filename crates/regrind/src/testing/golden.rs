@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use regrind_codec::Magic;
+use similar::TextDiff;
 
-use super::name_of;
+use super::{name_of, text_diff};
 use crate::check::Difference;
 
 /// Asserts that `actual`, a class or text, is exactly what the file `golden` holds.
@@ -30,14 +31,12 @@ pub fn assert_golden(golden: impl AsRef<Path>, actual: impl AsRef<[u8]>, rebuild
 fn describe(expected: &[u8], actual: &[u8]) -> Option<String> {
     let difference = Difference::between(expected, actual)?;
     if actual.starts_with(&Magic::BYTES) {
-        return Some(format!("{}: {difference}", name_of(actual)));
+        return Some(format!("{}: {difference}{}", name_of(actual), text_diff(expected, actual, |_| true)));
     }
     let Difference { offset, .. } = difference;
-    let line = expected[..offset].iter().filter(|&&byte| byte == b'\n').count();
-    let shown = |text: &[u8]| match text.split_inclusive(|&byte| byte == b'\n').nth(line) {
-        Some(line) => format!("{:?}", String::from_utf8_lossy(line)),
-        None => "the end".into(),
-    };
-    let (number, expected, actual) = (line + 1, shown(expected), shown(actual));
-    Some(format!("line {number} differs at byte {offset}:\nexpected {expected}\n   found {actual}"))
+    let line = 1 + expected[..offset].iter().filter(|&&byte| byte == b'\n').count();
+    let [expected, actual] = [expected, actual].map(String::from_utf8_lossy);
+    let diff = TextDiff::from_lines(&*expected, &*actual).unified_diff().to_string();
+    // A carriage return would not show.
+    Some(format!("line {line} differs at byte {offset}:\n{}", diff.replace('\r', "\\r").trim_end()))
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use regrind_codec::ClassFile;
 use regrind_codec::attribute::AttributeKind;
 use regrind_codec::layout::{self, Step};
+use regrind_codec::{ClassFile, JavaStr};
 
-use super::name_of;
+use super::{name_of, text_diff};
 
 /// How many bytes of each side are shown.
 const SHOWN: usize = 16;
@@ -30,7 +30,9 @@ pub fn assert_only_changed<'a>(
 ) {
     let (before, members) = (before.as_ref(), Vec::from_iter(members));
     if let Err(failure) = compare(before, after.as_ref(), &members) {
-        panic!("{}: expected changes in exactly {members:?}, but {failure}", name_of(before));
+        let is_listed = |member: &JavaStr| members.iter().any(|listed| member == listed);
+        let diff = text_diff(before, after.as_ref(), |change| !change.member.as_ref().is_some_and(is_listed));
+        panic!("{}: expected changes in exactly {members:?}, but {failure}{diff}", name_of(before));
     }
 }
 
