@@ -30,11 +30,11 @@ fn every_byte_appears_once() {
 
 #[test]
 fn indices_are_resolved_flags_named_and_descriptors_spelled_as_java() {
-    let bytes = assemble(ZOO).unwrap();
+    let bytes = assemble(&edit(ZOO, "public super", "public super 0x0040")).unwrap();
     let dump = Dump::of(&bytes);
     for (name, meaning) in [
         ("major", "52 (Java 8)"),
-        ("flags", "public super"),
+        ("flags", "public super undefined"),
         ("super_class", " java/lang/Object"),
         ("[0]", "int count"),
         ("[0]", "Animal pick(boolean)"),

@@ -41,7 +41,14 @@ const RESOLVED_ALIKE: [&str; 5] = ["Class", "NameAndType", "Fieldref", "Methodre
 
 fn constant(index: &str, kind: &str, value: &str) -> Fact {
     let value = if RESOLVED_ALIKE.contains(&kind) { value.replace('"', "") } else { String::new() };
+    // JDK 25's `javap` has no name for these two.
+    let kind = if matches!(kind, "Module" | "Package") { "Unknown" } else { kind };
     ("constant", format!("{index} {kind} {value}"))
+}
+
+/// Releases of `javap` differ in whether they list undefined bits.
+fn flags<'a>(names: impl Iterator<Item = &'a str>) -> Fact {
+    ("flags", Vec::from_iter(names.filter(|name| !matches!(*name, "none" | "undefined"))).join(" ").to_lowercase())
 }
 
 fn facts_of_dump(dump: &Dump<'_>) -> Vec<Fact> {
@@ -53,7 +60,7 @@ fn facts_of_dump(dump: &Dump<'_>) -> Vec<Fact> {
         match path[..] {
             ["version", _] => facts.push(("version", first.into())),
             ["constant_pool", index] if index != "count" => facts.push(constant(index, first, rest)),
-            ["flags"] | ["fields" | "methods", _, "flags"] => facts.push(("flags", meaning.replace("none", ""))),
+            ["flags"] | ["fields" | "methods", _, "flags"] => facts.push(flags(meaning.split(' '))),
             ["this_class" | "super_class"] => facts.push(("class", first.replace("none", "#0"))),
             ["fields" | "methods", _, "descriptor"] => {
                 facts.push(("descriptor", rest.split(" = ").next().unwrap().into()))
@@ -80,7 +87,9 @@ fn facts_of_javap(listing: &str) -> Vec<Fact> {
             [index, "=", kind, ..] if index.starts_with('#') => {
                 facts.push(constant(&index[1..], kind, line.split_once("// ").unwrap_or_default().1.trim()));
             }
-            ["flags", _, ref names @ ..] => facts.push(("flags", names.join(" ").replace("ACC_", "").to_lowercase())),
+            ["flags", _, ref names @ ..] => {
+                facts.push(flags(names.iter().filter_map(|name| name.strip_prefix("ACC_"))))
+            }
             ["this_class" | "super_class", index, ..] => facts.push(("class", index.into())),
             ["descriptor", descriptor] if !is_in_record => facts.push(("descriptor", descriptor.into())),
             [stack, locals, _] if stack.starts_with("stack=") => {

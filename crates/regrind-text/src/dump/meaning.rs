@@ -27,8 +27,7 @@ pub(super) fn of_field(field: &Field<'_>, bytes: &[u8], pool: &ConstantPool) -> 
             let java = matches!(steps, [.., Field("descriptor")]).then(|| declaration(pool, index, "")).flatten();
             format!("{index} {}{}", of_constant(pool, index), java.map(|java| format!(" = {java}")).unwrap_or_default())
         }
-        (Value::Flags(names), _) if names.is_empty() => "none".into(),
-        (Value::Flags(names), _) => names.join(" ").to_lowercase(),
+        (Value::Flags(names), _) => flags(names, bytes),
         (Value::Tag(name), [.., Field("code"), Item(_), Field("tag")] | [.., Field("widened"), Field("tag")]) => {
             bytes.first().and_then(|&byte| Opcode::from_byte(byte)).map_or(*name, Opcode::mnemonic).into()
         }
@@ -38,6 +37,14 @@ pub(super) fn of_field(field: &Field<'_>, bytes: &[u8], pool: &ConstantPool) -> 
         (_, [Field("magic")]) => "a class file".into(),
         _ => String::new(),
     }
+}
+
+/// The names of the bits that are set, and `undefined` for each that has none.
+fn flags(names: &[&str], bytes: &[u8]) -> String {
+    let set_bits = bytes.iter().flat_map(|byte| 0..byte.count_ones());
+    let words =
+        Vec::from_iter(set_bits.zip(names.iter().chain(std::iter::repeat(&"undefined"))).map(|(_, name)| *name));
+    if words.is_empty() { "none".into() } else { words.join(" ").to_lowercase() }
 }
 
 /// The Java release that a major version came with.
