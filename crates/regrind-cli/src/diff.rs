@@ -1,8 +1,8 @@
 //! `regrind diff`.
 
-use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use regrind::jar::Archive;
 use regrind::text::{ChangeKind, Comparison, Selection};
@@ -45,20 +45,18 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
 }
 
 fn print(comparison: &Comparison) -> Result<(), Stop> {
-    let mut out = BufWriter::new(anstream::stdout().lock());
-    for class in &comparison.changes {
-        for line in class.to_string().lines() {
-            let style = match line.chars().next() {
-                Some('+') => AnsiColor::Green.on_default(),
-                Some('-') => AnsiColor::Red.on_default(),
-                Some('@') => AnsiColor::Cyan.on_default(),
-                Some(' ') => Style::new(),
-                _ => Style::new().bold(),
-            };
-            writeln!(out, "{style}{line}{style:#}")?;
-        }
-    }
-    Ok(out.flush()?)
+    let has_colour = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+    let styled = |line: &str| {
+        let style = match line.chars().next().filter(|_| has_colour) {
+            None | Some(' ') => Style::new(),
+            Some('+') => AnsiColor::Green.on_default(),
+            Some('-') => AnsiColor::Red.on_default(),
+            Some('@') => AnsiColor::Cyan.on_default(),
+            Some(_) => Style::new().bold(),
+        };
+        format!("{style}{line}{style:#}")
+    };
+    console::results(comparison.changes.iter().flat_map(|class| Vec::from_iter(class.to_string().lines().map(styled))))
 }
 
 fn to_json(comparison: &Comparison) -> serde_json::Value {

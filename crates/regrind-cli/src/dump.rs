@@ -1,6 +1,6 @@
 //! `regrind dump`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use regrind::jar::Staged;
 use regrind::text::Dump;
@@ -36,24 +36,23 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
             classes.len()
         )));
     }
-    let mut corrupt = 0;
-    for Visited { place, value: bytes } in &classes {
+    let mut faults = Vec::new();
+    let mut dumps = classes.iter().map(|Visited { place, value: bytes }| {
         let dump = Dump::of(bytes);
-        match &args.output {
-            Some(output) => write_page(output, &dump.to_html(place))?,
-            None if args.html => console::results([dump.to_html(place).trim_end()])?,
-            None => console::results([format_args!("=== {place}\n{}", dump.to_string().trim_end())])?,
-        }
-        if let Some(error) = dump.error() {
-            console::error(format_args!("{place}: {error}"));
-            corrupt += 1;
-        }
+        faults.extend(dump.error().map(|error| format!("{place}: {error}")));
+        let text = if args.html { dump.to_html(place) } else { format!("=== {place}\n{dump}") };
+        text.trim_end().to_owned()
+    });
+    match &args.output {
+        Some(output) => dumps.try_for_each(|page| write_page(output, &page))?,
+        None => console::results(dumps)?,
     }
-    console::summary(format_args!("classes: {} dumped, {corrupt} corrupt", classes.len()));
-    Ok(if corrupt == 0 { Verdict::Done } else { Verdict::BadInput })
+    faults.iter().for_each(console::error);
+    console::summary(format_args!("classes: {} dumped, {} corrupt", classes.len(), faults.len()));
+    Ok(if faults.is_empty() { Verdict::Done } else { Verdict::BadInput })
 }
 
-fn write_page(output: &std::path::Path, page: &str) -> Result<(), Stop> {
+fn write_page(output: &Path, page: &str) -> Result<(), Stop> {
     if output.extension().is_some_and(|extension| extension == "class" || extension == "jar") {
         return Err(Stop::bad_input(format_args!("{}: the page would take the place of classes", output.display())));
     }

@@ -198,12 +198,12 @@ fn a_corrupt_class_is_dumped_up_to_its_fault_and_refused_by_the_others() {
 }
 
 #[test]
-fn a_closed_pipe_ends_the_run_quietly() {
+fn a_closed_pipe_ends_the_run_quietly_with_its_own_verdict() {
     let sandbox = with_app();
     sandbox.write("Other.class", assemble(&text_of("app/Main", "other")).unwrap());
-    for command in ["dis app.jar", "dump app.jar", "diff app.jar Other.class"] {
+    for (command, code) in [("dis app.jar", 0), ("dump app.jar", 0), ("diff app.jar Other.class", 1)] {
         let output = sandbox.run_into_closed_pipe(command);
-        assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]), "{command}");
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(code), &b""[..]), "{command}");
     }
 }
 
