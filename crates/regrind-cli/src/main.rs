@@ -28,7 +28,7 @@ use crate::console::{Stop, Verdict};
 enum Command {
     Check(check::Args),
     Find(find::Args),
-    Patch(patch::Args),
+    Patch(Box<patch::Args>),
     Rewrite(rewrite::Args),
     Dis(dis::Args),
     Asm(asm::Args),

@@ -32,6 +32,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![allow(clippy::let_unit_value, reason = "binrw's derive binds the arguments of each field, even if it takes none")]
+
 #[macro_use]
 mod declare;
 #[macro_use]

@@ -26,7 +26,7 @@ fn odd_strings_nan_payloads_and_undefined_flags_survive() -> Result<()> {
     for bytes in [symbolic(&before)?, moved(&before)?, before] {
         let class = Class::parse(&bytes)?;
         assert_eq!((class.flags().bits(), class.field("twin:I")?.flags().bits()), (0x0841, 0x2108));
-        assert!(class.stored_pool().unwrap().find_utf8(&[0xc1, 0x81]).is_some(), "the overlong `A` stays overlong");
+        assert!(class.may_mention(|text| text == [0xc1, 0x81]), "the overlong `A` stays overlong");
         jvm::assert_prints(&bytes, "main", "ud800 u0 u41 7fc12345 fff80000deadbeef");
     }
     Ok(())
