@@ -122,13 +122,14 @@ impl Operands {
         ) else {
             return Err(too_complex());
         };
+        let is_constructor = pool.utf8_bytes(name)? == b"<init>";
         *self.slot_mut(index, pool) = Resolved::Member(kind, number);
         self.members.push(Member {
             owner: if is_dynamic { ClassIndex::NONE } else { first.into() },
             descriptor,
             parameters: (first_slot, slots),
             result,
-            is_constructor: pool.utf8_bytes(name)? == b"<init>",
+            is_constructor,
         });
         Ok(number)
     }

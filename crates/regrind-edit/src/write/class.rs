@@ -174,10 +174,11 @@ impl ClassWriter<'_> {
             if method.has_unedited_code() {
                 return method.attributes().append(&mut self.attribute_writer(), out);
             }
-            let len = out.len();
+            let (checkpoint, len) = (self.pool.checkpoint(), out.len());
             if self.append_with_prefix(method, &mut scratch.encoded, out).is_some() {
                 return Ok(());
             }
+            self.pool.rewind(checkpoint);
             out.truncate(len);
         }
         self.attributes_or_stored(method, is_stored_valid, scratch, out)

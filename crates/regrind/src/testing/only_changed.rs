@@ -28,9 +28,11 @@ pub fn assert_only_changed<'a>(
     after: impl AsRef<[u8]>,
     members: impl IntoIterator<Item = &'a str>,
 ) {
-    let (before, members) = (before.as_ref(), Vec::from_iter(members));
+    // As they are shown, which is with control characters escaped.
+    let members = Vec::from_iter(members.into_iter().map(|member| JavaStr::from(member).to_string()));
+    let (before, members) = (before.as_ref(), Vec::from_iter(members.iter().map(String::as_str)));
     if let Err(failure) = compare(before, after.as_ref(), &members) {
-        let is_listed = |member: &JavaStr| members.iter().any(|listed| member == listed);
+        let is_listed = |member: &JavaStr| members.contains(&&*member.to_string());
         let diff = text_diff(before, after.as_ref(), |change| !change.member.as_ref().is_some_and(is_listed));
         panic!("{}: expected changes in exactly {members:?}, but {failure}{diff}", name_of(before));
     }
