@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use cpu_time::ThreadTime;
 use regrind::KnownClasses;
@@ -12,6 +12,7 @@ use regrind::codec::ClassFile;
 use regrind::codec::attribute::{Attribute, AttributeList, Location};
 use regrind::jar::Archive;
 use regrind::prelude::*;
+use regrind::verify::{Verdict, Verifier};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -41,6 +42,8 @@ pub(crate) enum Workload {
     Instrument,
     /// Compute the frames and maxima of every method from scratch, and write
     Reframe,
+    /// Verify, and resolve every member that is used. Each pass starts with nothing cached
+    Verify,
 }
 
 /// What the workloads are given beforehand.
@@ -63,12 +66,16 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let (mut best, mut failed) = (Duration::MAX, 0);
     for _ in 0..args.passes {
         let start = ThreadTime::now();
-        failed = classes.iter().filter(|class| black_box(args.workload.run(black_box(class), &setup)).is_err()).count();
+        let verifier = Verifier::new(&setup.hierarchy);
+        let run = |class| black_box(args.workload.run(black_box(class), &setup, &verifier));
+        failed = classes.iter().filter(|class| run(class).is_err()).count();
         best = best.min(start.elapsed());
     }
     if let Some(output) = &args.output {
-        let produce =
-            |entry: regrind::jar::Entry<'_>| entry.class_name().map(|_| args.workload.run(&entry.read()?, &setup));
+        let verifier = Verifier::new(&setup.hierarchy);
+        let produce = |entry: regrind::jar::Entry<'_>| {
+            entry.class_name().map(|_| args.workload.run(&entry.read()?, &setup, &verifier))
+        };
         archive.rewrite(output, |entry| anyhow::Ok((produce(entry).transpose()?.flatten(), ())))?.0.commit()?;
     }
 
@@ -85,7 +92,7 @@ fn read_classes(archive: &Archive) -> Result<Vec<Vec<u8>>> {
 
 impl Workload {
     /// Returns the class that it writes, if it writes one.
-    fn run(self, bytes: &[u8], setup: &Setup) -> Result<Option<Vec<u8>>> {
+    fn run(self, bytes: &[u8], setup: &Setup, verifier: &Verifier<'_>) -> Result<Option<Vec<u8>>> {
         Ok(Some(match self {
             Self::Roundtrip => ClassFile::parse(bytes)?.to_bytes()?,
             Self::Decode => return decode(&ClassFile::parse(bytes)?).map(|()| None),
@@ -93,6 +100,10 @@ impl Workload {
             Self::Instrument => instrument(bytes, &setup.hit, usize::MAX)?,
             Self::Reframe => {
                 Class::parse(bytes)?.write(WriteOptions::new().hierarchy(&setup.hierarchy).reframe(true))?.bytes
+            }
+            Self::Verify => {
+                ensure!(verifier.verify(bytes)?.verdict() == Verdict::Valid, "the class is not valid");
+                return Ok(None);
             }
         }))
     }

@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// The class that `java -jar` is to run
     #[arg(long, value_name = "NAME")]
     main_class: Option<String>,
+    /// Do not verify the classes that are new or changed
+    #[arg(long)]
+    no_verify: bool,
     #[command(flatten)]
     filter: ClassFilter,
     #[command(flatten)]
@@ -40,7 +43,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
     let (class_path, selects) = (args.class_path.open()?, |name: &str| args.filter.selects(name));
     let base = args.base.as_ref().map(Archive::open).transpose()?.map(Arc::new);
-    let assembler = Assembler::new(&args.input).classes(&selects).hierarchy(&class_path);
+    let assembler = Assembler::new(&args.input).classes(&selects).hierarchy(&class_path).verify(!args.no_verify);
     let assembler = base.iter().cloned().fold(assembler, Assembler::base);
     let assembler = args.main_class.as_deref().into_iter().fold(assembler, Assembler::main_class);
     match assembler.run(&args.output) {

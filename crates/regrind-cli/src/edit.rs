@@ -22,6 +22,9 @@ pub(crate) struct EditArgs {
     /// Leave a class or a method that cannot be changed as it was, list it, and go on
     #[arg(long)]
     keep_going: bool,
+    /// Do not verify the classes that change
+    #[arg(long)]
+    no_verify: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -46,6 +49,7 @@ impl EditArgs {
             let progress = console::progress(input.entries().len());
             let advance = || progress.inc(1);
             let patcher = Patcher::new(input).hierarchy(&class_path).keep_going(self.keep_going).progress(&advance);
+            let patcher = patcher.verify(!self.no_verify);
             configure(self.filter.classes.iter().cloned().fold(patcher, Patcher::classes)).run(&self.output, change)?
         };
         print_warnings(&report);
@@ -98,6 +102,7 @@ fn to_json(report: &Report) -> serde_json::Value {
             "class": failure.error.class().map(ToString::to_string),
             "member": failure.error.member().map(ToString::to_string),
             "error": failure.error.to_string(),
+            "finding": failure.finding().map(crate::verify::to_json),
         })
     });
     json!({

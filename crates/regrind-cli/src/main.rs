@@ -11,6 +11,7 @@ mod find;
 mod input;
 mod patch;
 mod rewrite;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -30,6 +31,7 @@ enum Command {
     Find(find::Args),
     Patch(Box<patch::Args>),
     Rewrite(rewrite::Args),
+    Verify(verify::Args),
     Dis(dis::Args),
     Asm(asm::Args),
     Dump(dump::Args),
@@ -42,6 +44,7 @@ fn main() -> ExitCode {
         Command::Find(args) => find::run(&args),
         Command::Patch(args) => patch::run(&args),
         Command::Rewrite(args) => rewrite::run(&args),
+        Command::Verify(args) => verify::run(&args),
         Command::Dis(args) => dis::run(&args),
         Command::Asm(args) => asm::run(&args),
         Command::Dump(args) => dump::run(&args),

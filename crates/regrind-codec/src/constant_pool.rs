@@ -118,6 +118,12 @@ impl ConstantPool {
         u16::try_from(slot).ok().filter(|_| self.starts.get(slot) == Some(&start))
     }
 
+    /// Whether this pool is `other`, perhaps with more constants behind. Both must be as they were parsed.
+    #[doc(hidden)]
+    pub fn starts_with(&self, other: &Self) -> bool {
+        other.appended.is_empty() && self.parsed.starts_with(&other.parsed)
+    }
+
     /// A copy with room for some more constants.
     #[inline]
     #[must_use]

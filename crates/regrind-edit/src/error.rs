@@ -222,9 +222,31 @@ pub enum FlowError {
         "this is reached both before and after `this(...)` or `super(...)`: no try range or jump may span that call"
     )]
     SpansConstructorCall,
-    /// A stored frame is missing, or contradicts the code.
-    #[error("{0}")]
-    BadFrame(String),
+    /// Stored code has no frame where paths meet, or behind a jump, a return or a throw.
+    #[error("there is no frame at offset {0}, which a jump or a handler leads to, or nothing falls through to")]
+    NoFrame(CodeOffset),
+    /// A stored frame contradicts what flows into it.
+    #[error(
+        "the frame at offset {frame} declares {expected} {}, but this path brings {found}",
+        .local.map_or("as the stack".into(), |slot| format!("in local {slot}"))
+    )]
+    #[non_exhaustive]
+    FrameMismatch {
+        /// Where the frame is.
+        frame: CodeOffset,
+        /// The local that differs, or `None` if the stack does.
+        local: Option<Slot>,
+        /// What the frame declares.
+        expected: String,
+        /// What flows into it.
+        found: String,
+    },
+    /// A stored frame is in the middle of an instruction, or behind the last.
+    #[error("a stored frame is where no instruction starts")]
+    StrayFrame,
+    /// A stored frame drops more locals than the one before it has.
+    #[error("a frame drops more locals than there are")]
+    ChopsTooMany,
 }
 
 impl Error {

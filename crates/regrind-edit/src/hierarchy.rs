@@ -19,6 +19,15 @@ pub trait Hierarchy {
     /// If the source cannot be read. [`Error::other`](crate::Error::other) wraps any cause.
     fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>>;
 
+    /// The whole class `name`, if this source has it. Only the verifier asks, since it needs flags and members too.
+    ///
+    /// # Errors
+    /// As [`lookup`](Self::lookup).
+    fn class_file(&self, name: &ClassName) -> Result<Option<ClassFile>> {
+        let _ = name;
+        Ok(None)
+    }
+
     /// A hierarchy that asks this one first, and `fallback` about the classes that it lacks.
     fn or<Fallback: Hierarchy>(self, fallback: Fallback) -> Chain<Self, Fallback>
     where
@@ -96,7 +105,7 @@ impl Hierarchy for NoHierarchy {
 /// # Ok::<(), regrind_edit::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct KnownClasses(HashMap<ClassName, ClassInfo>);
+pub struct KnownClasses(HashMap<ClassName, (ClassInfo, Option<Box<ClassFile>>)>);
 
 impl KnownClasses {
     /// Knows no class yet.
@@ -106,28 +115,36 @@ impl KnownClasses {
 
     /// Adds a plain fact.
     pub fn insert(&mut self, name: impl Into<ClassName>, info: ClassInfo) -> &mut Self {
-        self.0.insert(copied(&name.into()), info);
+        self.0.insert(copied(&name.into()), (info, None));
         self
     }
 
-    /// Adds a class as it is now, written or not.
+    /// Adds the supertypes that a class has now, written or not.
     pub fn insert_class(&mut self, class: &Class) -> &mut Self {
         self.insert(class.name(), class.into())
     }
 
-    /// Adds the class in a class file.
+    /// Adds the class in a class file, with its members for the verifier.
     ///
     /// # Errors
     /// If the bytes are not one.
     pub fn insert_bytes(&mut self, bytes: impl AsRef<[u8]>) -> Result<&mut Self> {
         let file = ClassFile::parse(bytes)?;
-        Ok(self.insert(file.constant_pool.class_name(file.this_class)?, ClassInfo::of(&file)?))
+        self.0.insert(
+            copied(&file.constant_pool.class_name(file.this_class)?),
+            (ClassInfo::of(&file)?, Some(file.into())),
+        );
+        Ok(self)
     }
 }
 
 impl Hierarchy for KnownClasses {
     fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>> {
-        Ok(self.0.get(name).cloned())
+        Ok(self.0.get(name).map(|(info, _)| info.clone()))
+    }
+
+    fn class_file(&self, name: &ClassName) -> Result<Option<ClassFile>> {
+        Ok(self.0.get(name).and_then(|(_, file)| file.as_deref().cloned()))
     }
 }
 
@@ -139,16 +156,31 @@ impl<First: Hierarchy, Fallback: Hierarchy> Hierarchy for Chain<First, Fallback>
     fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>> {
         self.0.lookup(name)?.map_or_else(|| self.1.lookup(name), |info| Ok(Some(info)))
     }
+
+    fn class_file(&self, name: &ClassName) -> Result<Option<ClassFile>> {
+        match self.0.class_file(name)? {
+            None if self.0.lookup(name)?.is_none() => self.1.class_file(name),
+            first => Ok(first),
+        }
+    }
 }
 
 impl<H: Hierarchy + ?Sized> Hierarchy for Arc<H> {
     fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>> {
         (**self).lookup(name)
     }
+
+    fn class_file(&self, name: &ClassName) -> Result<Option<ClassFile>> {
+        (**self).class_file(name)
+    }
 }
 
 impl<H: Hierarchy + ?Sized> Hierarchy for &H {
     fn lookup(&self, name: &ClassName) -> Result<Option<ClassInfo>> {
         (**self).lookup(name)
+    }
+
+    fn class_file(&self, name: &ClassName) -> Result<Option<ClassFile>> {
+        (**self).class_file(name)
     }
 }

@@ -33,7 +33,8 @@ mod class;
 mod code;
 mod error;
 mod field;
-mod flow;
+#[doc(hidden)]
+pub mod flow;
 mod hierarchy;
 mod method;
 mod origin;

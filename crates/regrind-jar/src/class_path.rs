@@ -114,4 +114,8 @@ impl Hierarchy for ClassPath {
         self.known.write().unwrap_or_else(PoisonError::into_inner).insert(name, info.clone());
         Ok(info)
     }
+
+    fn class_file(&self, name: &ClassName) -> Result<Option<ClassFile>> {
+        self.find(name)
+    }
 }

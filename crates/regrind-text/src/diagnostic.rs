@@ -60,6 +60,11 @@ impl fmt::Display for Diagnostic {
 pub struct Diagnostics(Vec<Diagnostic>);
 
 impl Diagnostics {
+    /// These mistakes as one error, if there are any.
+    pub fn of(mistakes: Vec<Diagnostic>) -> Option<Self> {
+        (!mistakes.is_empty()).then_some(Self(mistakes))
+    }
+
     /// The mistakes.
     pub fn as_slice(&self) -> &[Diagnostic] {
         &self.0
@@ -67,8 +72,7 @@ impl Diagnostics {
 
     /// The mistakes of several texts as one error, if there are any.
     pub fn join(all: impl IntoIterator<Item = Self>) -> Option<Self> {
-        let all = Vec::from_iter(all.into_iter().flat_map(|each| each.0));
-        (!all.is_empty()).then_some(Self(all))
+        Self::of(all.into_iter().flat_map(|each| each.0).collect())
     }
 }
 

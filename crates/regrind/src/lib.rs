@@ -8,6 +8,7 @@
 //! | edit or generate a class | [`Class`], [`CodeEditor`], [`Insns`] |
 //! | find, wrap, redirect and replace | [`patch`] |
 //! | patch every class of a jar | [`Patcher`] |
+//! | learn whether a JVM would accept a class | [`verify`] |
 //! | read annotations and other attributes | [`attribute`] |
 //! | list or read the entries of a jar or a JDK | [`jar`] |
 //! | disassemble, assemble, dump or compare classes | `text`, with the feature of that name |
@@ -41,6 +42,7 @@ pub use regrind_codec as codec;
 pub use regrind_jar as jar;
 pub use regrind_patch as patch;
 pub use regrind_pool as pool;
+pub use regrind_verify as verify;
 
 #[cfg(feature = "jar")]
 pub use patcher::{Failure, Outcome, Patcher, Report, RunError, RunWarning};

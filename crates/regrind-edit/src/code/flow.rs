@@ -1,9 +1,10 @@
 //! What data flow tells about a body.
 
 use foldhash::HashMap;
+use regrind_codec::instruction::EncodedInstruction;
 use regrind_codec::{ClassName, Kind};
 
-use crate::flow::{Analyzer, Graph, Signature, Step, Subject, Ty, Value};
+use crate::flow::{Analyzer, Signature, State, Subject, Ty, Value, Watcher};
 use crate::method::Header;
 use crate::write::{Handlers, encode_alone};
 use crate::{Code, InsnId, NoHierarchy, Result};
@@ -26,30 +27,44 @@ struct Before {
     is_this_initialized: bool,
 }
 
+/// What the analysis has shown, by offset.
+struct Notes {
+    /// With what the instruction called a constructor on.
+    seen: Vec<Option<(Before, Option<Ty>)>>,
+    spare: HashMap<usize, Vec<Kind>>,
+}
+
+impl Watcher for Notes {
+    fn before(&mut self, insn: &EncodedInstruction<'_>, state: &State) {
+        let before = Before { stack_slots: state.stack.len(), is_this_initialized: !state.is_this_uninitialized };
+        self.seen[insn.offset()] = Some((before, None));
+    }
+
+    fn after(&mut self, insn: &EncodedInstruction<'_>, state: &State) -> Result<()> {
+        if let Some((_, initialized)) = &mut self.seen[insn.offset()] {
+            *initialized = state.initialized;
+        }
+        if insn.opcode().is_return() && !state.stack.is_empty() {
+            self.spare.insert(insn.offset(), Ty::entries(&state.stack).map(Ty::kind).collect());
+        }
+        Ok(())
+    }
+}
+
 impl Flow {
     pub(super) fn of(code: &Code, header: &Header) -> Result<Self> {
         let (encoded, mut pool) = encode_alone(code)?;
         encoded.check_len()?;
         let mut handlers = Handlers::default();
         handlers.fill(code, &encoded.placement, &mut pool)?;
-        let mut seen = vec![None; encoded.bytes.len()];
-        let mut spare = HashMap::default();
+        let mut notes = Notes { seen: vec![None; encoded.bytes.len()], spare: HashMap::default() };
         let mut analyzer = Analyzer::new(&NoHierarchy);
         // Which class `this` is of makes no difference here, unless it is `Object`.
         let owner = code.stored.as_ref().map_or(ClassName::STRING, |stored| stored.origin.name.clone());
         let signature = Signature::of(header, &owner, &mut analyzer.types);
         let subject =
             Subject { code: &encoded.bytes, handlers: &handlers.entries, pool: pool.pool(), signature: &signature };
-        let mut observe = |offset: usize, step: Step<'_>| {
-            let before = Before { stack_slots: step.stack_slots, is_this_initialized: !step.is_this_uninitialized };
-            seen[offset] = Some((before, step.initialized));
-            if !step.spare.is_empty() {
-                spare.insert(offset, Ty::entries(step.spare).map(Ty::kind).collect());
-            }
-        };
-        Graph::new(subject, std::iter::empty())
-            .and_then(|graph| analyzer.solve_kinds(subject, &graph, Some(&mut observe)))
-            .map_err(|failure| encoded.blame(code, failure))?;
+        analyzer.check_kinds(subject, &mut notes).map_err(|failure| encoded.blame(code, failure))?;
 
         let placed = encoded.placement.insns(code);
         let mut flow = Self {
@@ -59,9 +74,9 @@ impl Flow {
             spare: HashMap::default(),
         };
         for &(offset, id) in &placed {
-            let Some((before, initialized)) = seen[offset] else { continue };
+            let Some((before, initialized)) = notes.seen[offset] else { continue };
             flow.before.insert(id, before);
-            flow.spare.extend(spare.remove(&offset).map(|kinds| (id, kinds)));
+            flow.spare.extend(notes.spare.remove(&offset).map(|kinds| (id, kinds)));
             match initialized.map(Ty::value) {
                 Some(Value::UninitializedThis) => flow.constructor_calls.push(id),
                 Some(Value::Uninitialized(new)) => {

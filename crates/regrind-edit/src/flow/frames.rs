@@ -8,12 +8,12 @@ use regrind_codec::direct::{append, append_count};
 use regrind_codec::index::CodeOffset;
 use regrind_pool::PoolBuilder;
 
-use super::{MAX_FRAME_SLOTS, Operands, Signature, Ty, Types, Value, too_complex};
+use super::{Analyzer, MAX_FRAME_SLOTS, Operands, Signature, Ty, Types, Value, too_complex};
 use crate::{ErrorKind, FlowError, Result};
 
 /// Frames, by rising offset.
 #[derive(Clone, Default)]
-pub(crate) struct Frames {
+pub struct Frames {
     entries: Vec<Entry>,
     /// What the entries' ranges are in. Frames with the same locals share them.
     slots: Vec<Ty>,
@@ -28,13 +28,20 @@ struct Entry {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct FrameRef<'a> {
-    pub(crate) offset: usize,
+pub struct FrameRef<'a> {
+    pub offset: usize,
     /// Those that it leaves out are `TOP`.
-    pub(crate) locals: &'a [Ty],
-    pub(crate) stack: &'a [Ty],
+    pub locals: &'a [Ty],
+    pub stack: &'a [Ty],
     /// Whether the user declared it, rather than the compiler.
     pub(crate) is_by_user: bool,
+}
+
+impl Analyzer<'_> {
+    /// The frames of `table` in full.
+    pub fn expand(&mut self, table: &StackMapTable, signature: &Signature, pool: &ConstantPool) -> Result<Frames> {
+        Frames::expand(table, signature, pool, &mut self.operands, &mut self.types)
+    }
 }
 
 impl Frames {
@@ -64,9 +71,7 @@ impl Frames {
                     for _ in 0..*count {
                         locals.end -= match slots[locals.clone()] {
                             [] => {
-                                return Err(
-                                    FlowError::BadFrame("a frame drops more locals than there are".into()).into()
-                                );
+                                return Err(FlowError::ChopsTooMany.into());
                             }
                             [.., first, _] if first.is_wide() => 2,
                             _ => 1,
@@ -86,7 +91,7 @@ impl Frames {
         Ok(Self { entries, slots })
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = FrameRef<'_>> {
+    pub fn iter(&self) -> impl Iterator<Item = FrameRef<'_>> {
         self.entries.iter().map(|entry| self.view(entry))
     }
 

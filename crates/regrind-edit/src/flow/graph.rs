@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use regrind_codec::Opcode;
+use regrind_codec::attribute::ExceptionHandler;
 use regrind_codec::index::ClassIndex;
 use regrind_codec::instruction::EncodedInstruction;
 use smallvec::SmallVec;
@@ -14,12 +15,19 @@ use crate::{ErrorKind, FlowError, Result};
 
 /// An entry of the exception table, whose range is not empty.
 #[derive(Clone, Debug)]
-pub(crate) struct Handler {
+pub struct Handler {
     pub(crate) range: Range<usize>,
     pub(crate) target: usize,
     pub(crate) catch_type: ClassIndex,
     /// Whether an edit added it, so that it need not cover dead code.
     pub(crate) is_new: bool,
+}
+
+impl From<&ExceptionHandler> for Handler {
+    fn from(entry: &ExceptionHandler) -> Self {
+        let (range, target) = (entry.start.0.into()..entry.end.0.into(), entry.handler.0.into());
+        Self { range, target, catch_type: entry.catch_type, is_new: false }
+    }
 }
 
 /// A method cut into blocks, each from one place that needs a frame to the next. A block is entered
@@ -32,10 +40,7 @@ pub(crate) struct Graph {
     /// How many slots of locals the method uses.
     pub(crate) locals: usize,
     pub(crate) has_subroutines: bool,
-    /// The stretches that the same handlers cover: the offset where each ends, and its part of `covering`.
-    segments: Vec<(usize, Range<usize>)>,
-    /// Positions in the exception table.
-    covering: Vec<usize>,
+    pub(super) cover: Cover,
 }
 
 impl Graph {
@@ -75,35 +80,7 @@ impl Graph {
         if locals > u16::MAX.into() {
             return Err(ErrorKind::TooManySlots.into());
         }
-        let mut graph =
-            Self { bounds, starts_with_frame, locals, has_subroutines, segments: Vec::new(), covering: Vec::new() };
-        graph.cover(subject.handlers)?;
-        Ok(graph)
-    }
-
-    fn cover(&mut self, handlers: &[Handler]) -> Result<()> {
-        if handlers.is_empty() {
-            return Ok(());
-        }
-        let ends =
-            |(position, handler): (usize, &Handler)| [(handler.range.start, position), (handler.range.end, position)];
-        let mut events: Vec<_> = handlers.iter().enumerate().flat_map(ends).collect();
-        events.sort_unstable();
-        let mut active = BTreeSet::new();
-        for at_once in events.chunk_by(|first, second| first.0 == second.0) {
-            let first = self.covering.len();
-            self.covering.extend(&active);
-            self.segments.push((at_once[0].0, first..self.covering.len()));
-            if self.covering.len() > MAX_FRAME_SLOTS / 4 {
-                return Err(too_complex());
-            }
-            for &(_, position) in at_once {
-                if !active.remove(&position) {
-                    active.insert(position);
-                }
-            }
-        }
-        Ok(())
+        Ok(Self { bounds, starts_with_frame, locals, has_subroutines, cover: Cover::of(subject.handlers)? })
     }
 
     #[inline]
@@ -121,6 +98,44 @@ impl Graph {
     pub(super) fn block_at(&self, offset: usize) -> Result<usize> {
         let found = self.bounds.binary_search(&offset).ok().filter(|&block| block < self.block_count());
         found.ok_or_else(|| FlowError::FallsOffEnd.into())
+    }
+}
+
+/// Which handlers cover each stretch of the code.
+#[derive(Default)]
+pub(super) struct Cover {
+    /// The stretches that the same handlers cover: the offset where each ends, and its part of `covering`.
+    segments: Vec<(usize, Range<usize>)>,
+    /// Positions in the exception table.
+    covering: Vec<usize>,
+}
+
+impl Cover {
+    #[inline]
+    pub(super) fn of(handlers: &[Handler]) -> Result<Self> {
+        if handlers.is_empty() { Ok(Self::default()) } else { Self::sweep(handlers) }
+    }
+
+    fn sweep(handlers: &[Handler]) -> Result<Self> {
+        let ends =
+            |(position, handler): (usize, &Handler)| [(handler.range.start, position), (handler.range.end, position)];
+        let mut events: Vec<_> = handlers.iter().enumerate().flat_map(ends).collect();
+        events.sort_unstable();
+        let (mut cover, mut active) = (Self::default(), BTreeSet::new());
+        for at_once in events.chunk_by(|first, second| first.0 == second.0) {
+            let first = cover.covering.len();
+            cover.covering.extend(&active);
+            cover.segments.push((at_once[0].0, first..cover.covering.len()));
+            if cover.covering.len() > MAX_FRAME_SLOTS / 4 {
+                return Err(too_complex());
+            }
+            for &(_, position) in at_once {
+                if !active.remove(&position) {
+                    active.insert(position);
+                }
+            }
+        }
+        Ok(cover)
     }
 
     /// The handlers that cover `offset`, and the next offset where that changes.

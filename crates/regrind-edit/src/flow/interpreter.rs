@@ -1,78 +1,12 @@
 //! What each instruction does to the types of the locals and the stack (JVMS 4.10.1.9).
 
-use std::ops::Range;
-
 use regrind_codec::index::{ClassIndex, Slot};
 use regrind_codec::instruction::{ArrayType, EncodedInstruction};
-use regrind_codec::{ClassName, ConstantKind, Kind, Opcode, split_type};
-
-use smallvec::SmallVec;
+use regrind_codec::{ConstantKind, Kind, Opcode};
 
 use super::operands::Member;
-use super::{Handler, Operands, Subject, Ty, Types, Value};
-use crate::method::Header;
+use super::{Handler, Judge, Operands, State, Subject, Ty, Types, Value};
 use crate::{Error, ErrorKind, FlowError, Result};
-
-/// The types at one point of a method.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct State {
-    pub(crate) locals: Vec<Ty>,
-    pub(crate) stack: Vec<Ty>,
-    /// Whether a constructor has yet to call another.
-    pub(crate) is_this_uninitialized: bool,
-    /// The locals that the last instruction changed.
-    pub(crate) changed: Range<usize>,
-    /// What the last constructor call was made on.
-    pub(crate) initialized: Option<Ty>,
-}
-
-/// What a method starts with and returns.
-#[derive(Clone, Debug)]
-pub(crate) struct Signature {
-    pub(crate) class: Ty,
-    /// The first locals.
-    pub(crate) arguments: SmallVec<[Ty; 8]>,
-    /// `TOP` for `void`.
-    pub(crate) result: Ty,
-}
-
-impl Signature {
-    pub(crate) fn of(header: &Header, class: &ClassName, types: &mut Types<'_>) -> Self {
-        let (class, mut arguments) = (types.class(class), SmallVec::new());
-        if !header.is_static() {
-            arguments.push(if header.is_constructor() && class != Ty::OBJECT { Ty::UNINITIALIZED_THIS } else { class });
-        }
-        let text = || header.descriptor.as_java_str().clone();
-        let mut rest = &header.descriptor.as_bytes()[1..];
-        while let Some((parameter, after)) = split_type(rest) {
-            let ty = types.described(parameter, text);
-            arguments.extend_from_slice(&[ty, Ty::TOP][..1 + usize::from(ty.is_wide())]);
-            rest = after;
-        }
-        let result = split_type(&rest[1..]).map_or(Ty::TOP, |(result, _)| types.described(result, text));
-        Self { class, arguments, result }
-    }
-}
-
-impl State {
-    /// Becomes the state on entry to a method that has `locals` locals.
-    pub(super) fn enter(&mut self, signature: &Signature, locals: usize) {
-        self.load(&signature.arguments, &[], locals);
-    }
-
-    /// Becomes the state that a frame describes.
-    pub(super) fn load(&mut self, frame_locals: &[Ty], stack: &[Ty], locals: usize) {
-        self.locals.clear();
-        self.locals.extend(frame_locals);
-        self.locals.resize(locals, Ty::TOP);
-        if let Some(last) = self.locals.last_mut().filter(|last| last.is_wide()) {
-            *last = Ty::TOP;
-        }
-        self.stack.clear();
-        self.stack.extend(stack);
-        self.is_this_uninitialized = [frame_locals, stack].iter().any(|slots| slots.contains(&Ty::UNINITIALIZED_THIS));
-    }
-}
 
 /// How much the types of a [`State`] can be relied on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,14 +17,6 @@ pub(crate) enum Precision {
     Kinds,
     /// Only the kinds on the stack are right, since what a subroutine stores is not followed.
     StackKinds,
-}
-
-/// Has the last word on whether one object type passes for another.
-pub(super) trait Judge {
-    /// Whether it is to be asked about the operands of calls and of field accesses too.
-    fn watches_operands(&self) -> bool;
-
-    fn require(&mut self, types: &mut Types<'_>, found: Ty, expected: Ty) -> Result<()>;
 }
 
 pub(super) struct Interpreter<'a, 'h, J> {
@@ -230,13 +156,14 @@ impl<J: Judge> Interpreter<'_, '_, J> {
         let this = self.subject.signature.class;
         match insn.opcode() {
             Opcode::Getstatic => push(state, field.result),
-            Opcode::Getfield => self.pop_receiver(state, field.owner).map(|()| push(state, field.result))?,
+            Opcode::Getfield => self.pop_receiver(insn, state, field.owner).map(|()| push(state, field.result))?,
             Opcode::Putfield
                 if state.stack.last() == Some(&Ty::UNINITIALIZED_THIS) && self.owner(field.owner)? == this =>
             {
                 state.stack.pop();
+                self.judge.receives(self.types, insn, this, Ty::UNINITIALIZED_THIS)?;
             }
-            Opcode::Putfield => self.pop_receiver(state, field.owner)?,
+            Opcode::Putfield => self.pop_receiver(insn, state, field.owner)?,
             _ => {}
         }
         Ok(())
@@ -248,10 +175,11 @@ impl<J: Judge> Interpreter<'_, '_, J> {
     }
 
     #[inline(always)]
-    fn pop_receiver(&mut self, state: &mut State, owner: ClassIndex) -> Result<()> {
+    fn pop_receiver(&mut self, insn: &EncodedInstruction<'_>, state: &mut State, owner: ClassIndex) -> Result<()> {
         if self.judge.watches_operands() || state.stack.pop_if(|top| top.is_object()).is_none() {
             let owner = self.owner(owner)?;
-            self.pop(state, owner)?;
+            let receiver = self.pop(state, owner)?;
+            self.judge.receives(self.types, insn, owner, receiver)?;
         }
         Ok(())
     }
@@ -266,8 +194,13 @@ impl<J: Judge> Interpreter<'_, '_, J> {
             state.stack.truncate(first);
             return Ok(());
         }
-        let parameters = Operands::parameter_types(method, self.subject.pool, self.types)?;
-        parameters.iter().rev().try_for_each(|&parameter| self.pop(state, parameter).map(drop))
+        for slot in self.operands.resolve_parameters(method, self.subject.pool, self.types)?.rev() {
+            match self.operands.parameter_type(slot) {
+                Ty::SECOND_HALF => {}
+                parameter => self.pop(state, parameter).map(drop)?,
+            }
+        }
+        Ok(())
     }
 
     #[inline]
@@ -278,12 +211,15 @@ impl<J: Judge> Interpreter<'_, '_, J> {
         };
         self.pop_arguments(state, &method)?;
         match insn.opcode() {
-            Opcode::Invokespecial if method.is_constructor => self.initialize(state, method.owner)?,
+            Opcode::Invokespecial if method.is_constructor => self.initialize(insn, state, method.owner)?,
             _ if method.is_constructor => {
                 return Err(ErrorKind::BadOperand("a constructor needs `invokespecial`").into());
             }
-            Opcode::Invokespecial => self.pop(state, self.subject.signature.class).map(drop)?,
-            Opcode::Invokevirtual | Opcode::Invokeinterface => self.pop_receiver(state, method.owner)?,
+            Opcode::Invokespecial => {
+                let (receiver, owner) = (self.pop(state, self.subject.signature.class)?, self.owner(method.owner)?);
+                self.judge.receives(self.types, insn, owner, receiver)?;
+            }
+            Opcode::Invokevirtual | Opcode::Invokeinterface => self.pop_receiver(insn, state, method.owner)?,
             _ => {}
         }
         if method.result != Ty::TOP {
@@ -292,7 +228,7 @@ impl<J: Judge> Interpreter<'_, '_, J> {
         Ok(())
     }
 
-    fn initialize(&mut self, state: &mut State, owner: ClassIndex) -> Result<()> {
+    fn initialize(&mut self, insn: &EncodedInstruction<'_>, state: &mut State, owner: ClassIndex) -> Result<()> {
         let (receiver, owner) = (self.pop_reference(state)?, self.owner(owner)?);
         let created = match receiver.value() {
             Value::UninitializedThis => {
@@ -314,6 +250,7 @@ impl<J: Judge> Interpreter<'_, '_, J> {
                 Ok(())
             };
         };
+        self.judge.receives(self.types, insn, owner, receiver)?;
         state.initialized = Some(receiver);
         if state.locals.contains(&receiver) {
             state.changed = 0..state.locals.len();
@@ -384,7 +321,10 @@ impl<J: Judge> Interpreter<'_, '_, J> {
             let declared = if result == Ty::TOP { "void".into() } else { self.types.describe(result) };
             return Err(FlowError::WrongReturn { declared }.into());
         }
-        if state.is_this_uninitialized && self.precision != Precision::StackKinds {
+        if state.is_this_uninitialized
+            && self.subject.signature.is_constructor()
+            && self.precision != Precision::StackKinds
+        {
             return Err(FlowError::ReturnsUninitialized.into());
         }
         if result == Ty::TOP { Ok(()) } else { self.pop(state, result).map(drop) }
@@ -398,8 +338,10 @@ impl<J: Judge> Interpreter<'_, '_, J> {
         }
         match state.stack.pop() {
             Some(found) if found == expected => Ok(found),
-            Some(found) if found.is_object() && expected.is_object() => {
-                self.judge.require(self.types, found, expected).map(|()| found)
+            Some(found)
+                if found.is_object() && expected.is_object() && self.judge.accepts(self.types, found, expected)? =>
+            {
+                Ok(found)
             }
             found => self.pop_unusual(state, found, expected),
         }
@@ -430,6 +372,8 @@ impl<J: Judge> Interpreter<'_, '_, J> {
         let expected =
             || if slots == 1 { "a value of one slot".into() } else { format!("values of {slots} slots in all") };
         match state.stack.len().checked_sub(slots) {
+            // Only a frame can put `TOP` on the stack, and then nothing may touch it.
+            Some(start) if state.stack[start..].contains(&Ty::TOP) => Err(self.wrong(expected(), Some(Ty::TOP))),
             Some(start) if state.stack[start] != Ty::SECOND_HALF => Ok(start),
             start => Err(self.wrong(expected(), start.map(|start| state.stack[start.saturating_sub(1)]))),
         }

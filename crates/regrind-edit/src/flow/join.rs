@@ -7,11 +7,9 @@ use foldhash::HashSet;
 use regrind_codec::ClassName;
 use regrind_codec::index::Slot;
 
-use super::interpreter::Judge;
 use super::liveness::Liveness;
-use super::types::Answer;
-use super::{Budget, Facts, FrameRef, Frames, Graph, Precision, Subject, Ty, Types};
-use crate::{FlowError, Result};
+use super::{Answer, Budget, Facts, FrameRef, Frames, Graph, Judge, Precision, Subject, Ty, Types};
+use crate::Result;
 
 /// What is known about a method besides its instructions.
 #[derive(Default)]
@@ -172,15 +170,11 @@ impl<'a> Joiner<'a> {
     }
 
     #[inline(never)]
-    fn check_use(&mut self, types: &mut Types<'_>, found: Ty, expected: Ty) -> Result<()> {
+    fn accepts_use(&mut self, types: &mut Types<'_>, found: Ty, expected: Ty) -> Result<bool> {
         let is_suspect = self.speculated.contains(&found) || self.is_in_inserted && self.unrefined.contains(&found);
-        if !is_suspect
+        Ok(!is_suspect
             || self.hints.facts.contains(found, expected)
-            || types.is_assignable(found, expected)? == Answer::Yes
-        {
-            return Ok(());
-        }
-        Err(FlowError::WrongOperand { expected: types.describe(expected), found: types.describe(found) }.into())
+            || types.is_assignable(found, expected)? == Answer::Yes)
     }
 }
 
@@ -196,7 +190,7 @@ impl Judge for Joiner<'_> {
     }
 
     #[inline]
-    fn require(&mut self, types: &mut Types<'_>, found: Ty, expected: Ty) -> Result<()> {
-        if self.watches_operands() { self.check_use(types, found, expected) } else { Ok(()) }
+    fn accepts(&mut self, types: &mut Types<'_>, found: Ty, expected: Ty) -> Result<bool> {
+        if self.watches_operands() { self.accepts_use(types, found, expected) } else { Ok(true) }
     }
 }

@@ -100,7 +100,7 @@ impl Liveness {
         while let Some(insn) = EncodedInstruction::at(&subject.code[..end], offset) {
             if offset >= covered_until {
                 let handlers;
-                (handlers, covered_until) = graph.handlers_at(offset);
+                (handlers, covered_until) = graph.cover.handlers_at(offset);
                 let blocks =
                     handlers.iter().filter_map(|&handler| graph.block_at(subject.handlers[handler].target).ok());
                 events.extend(blocks.map(Event::Edge));

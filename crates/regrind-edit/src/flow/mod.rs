@@ -1,17 +1,20 @@
 //! Flow analysis, on encoded instructions: the types and the depths behind frames and maxima.
 //!
 //! The [`interpreter`] says what one instruction does. [`solve`] runs it to a fixed point, and
-//! [`replay`] runs it once along the frames that code already has.
+//! [`replay`] runs it once along the frames that code already has. What is public here is for
+//! `regrind-verify` alone.
 
 mod frames;
 mod graph;
 mod interpreter;
 mod join;
+mod judge;
 mod liveness;
 mod operands;
 mod replay;
 mod solution;
 mod solve;
+mod state;
 mod straight;
 mod ty;
 mod types;
@@ -21,16 +24,18 @@ use std::collections::BinaryHeap;
 
 use regrind_codec::ConstantPool;
 
-pub(crate) use frames::{FrameRef, Frames};
-pub(crate) use graph::{Graph, Handler};
-pub(crate) use interpreter::{Precision, Signature, State};
+pub use frames::{FrameRef, Frames};
+pub(crate) use graph::Graph;
+pub use graph::Handler;
+pub(crate) use interpreter::Precision;
 pub(crate) use join::{Hints, Strategy};
+pub use judge::{Judge, Watcher};
 pub(crate) use operands::Operands;
 pub(crate) use replay::Facts;
 use solution::Solution;
-pub(crate) use solve::Step;
-pub(crate) use ty::{Ty, Value};
-pub(crate) use types::Types;
+pub use state::{Signature, State};
+pub use ty::{Ty, Value};
+pub use types::{Answer, Types};
 
 use crate::{Error, ErrorKind, Hierarchy, Result};
 
@@ -41,8 +46,8 @@ const MAX_FRAME_SLOTS: usize = 1 << 25;
 const MAX_WORK: usize = 1 << 29;
 
 /// What the analyses of the methods of one class share.
-pub(crate) struct Analyzer<'h> {
-    pub(crate) types: Types<'h>,
+pub struct Analyzer<'h> {
+    pub types: Types<'h>,
     /// Of the pool that is being written.
     pub(crate) operands: Operands,
     /// What the last analysis found.
@@ -54,17 +59,17 @@ pub(crate) struct Analyzer<'h> {
 
 /// A method's code, as an analysis needs it.
 #[derive(Clone, Copy)]
-pub(crate) struct Subject<'a> {
-    pub(crate) code: &'a [u8],
-    pub(crate) handlers: &'a [Handler],
-    pub(crate) pool: &'a ConstantPool,
-    pub(crate) signature: &'a Signature,
+pub struct Subject<'a> {
+    pub code: &'a [u8],
+    pub handlers: &'a [Handler],
+    pub pool: &'a ConstantPool,
+    pub signature: &'a Signature,
 }
 
 /// An error, and the offset of the instruction that it concerns.
-pub(crate) struct Failure {
-    pub(crate) error: Error,
-    pub(crate) offset: Option<usize>,
+pub struct Failure {
+    pub error: Error,
+    pub offset: Option<usize>,
 }
 
 impl<E: Into<Error>> From<E> for Failure {
@@ -107,7 +112,7 @@ fn too_complex() -> Error {
 }
 
 impl<'h> Analyzer<'h> {
-    pub(crate) fn new(hierarchy: &'h dyn Hierarchy) -> Self {
+    pub fn new(hierarchy: &'h dyn Hierarchy) -> Self {
         Self {
             types: Types::new(hierarchy),
             operands: Operands::default(),

@@ -1,9 +1,9 @@
 //! The types that a pool's constants stand for, each worked out once.
 
+use std::ops::Range;
+
 use regrind_codec::index::{ClassIndex, PoolIndex, Utf8Index};
 use regrind_codec::{ClassName, ConstantKind, ConstantPool, JavaStr, MethodDescriptor, Type, split_type};
-
-use smallvec::SmallVec;
 
 use super::{MAX_FRAME_SLOTS, Ty, Types, too_complex};
 use crate::Result;
@@ -15,6 +15,8 @@ pub(crate) struct Operands {
     members: Vec<Member>,
     /// As on the stack, with `Object` for any reference.
     parameters: Vec<Ty>,
+    /// The same with their classes, or `TOP` until those are asked for.
+    exact_parameters: Vec<Ty>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -80,18 +82,33 @@ impl Operands {
         &self.parameters[*first as usize..][..usize::from(*count)]
     }
 
-    /// The types of a method's parameters.
-    pub(super) fn parameter_types(
+    /// Looks up the classes of a method's parameters, and returns their slots for [`Self::parameter_type`].
+    #[inline]
+    pub(super) fn resolve_parameters(
+        &mut self,
         member: &Member,
         pool: &ConstantPool,
         types: &mut Types<'_>,
-    ) -> Result<SmallVec<[Ty; 8]>> {
-        let (mut parameters, mut rest) = (SmallVec::new(), &pool.utf8_bytes(member.descriptor)?[1..]);
-        while let Some((parameter, after)) = split_type(rest) {
-            parameters.push(types.described(parameter, || pool.utf8(member.descriptor).unwrap_or_default()));
-            rest = after;
+    ) -> Result<Range<usize>> {
+        let (first, count) = (member.parameters.0 as usize, usize::from(member.parameters.1));
+        if count > 0 && self.exact_parameters.get(first).is_none_or(|&ty| ty == Ty::TOP) {
+            self.exact_parameters.resize(self.parameters.capacity(), Ty::TOP);
+            let (mut slot, mut rest) = (first, &pool.utf8_bytes(member.descriptor)?[1..]);
+            while let Some((parameter, after)) = split_type(rest) {
+                let ty = types.described(parameter, || pool.utf8(member.descriptor).unwrap_or_default());
+                self.exact_parameters[slot] = ty;
+                if ty.is_wide() {
+                    self.exact_parameters[slot + 1] = Ty::SECOND_HALF;
+                }
+                (slot, rest) = (slot + 1 + usize::from(ty.is_wide()), after);
+            }
         }
-        Ok(parameters)
+        Ok(first..first + count)
+    }
+
+    #[inline]
+    pub(super) fn parameter_type(&self, slot: usize) -> Ty {
+        self.exact_parameters[slot]
     }
 
     /// Returns its number in `members`.

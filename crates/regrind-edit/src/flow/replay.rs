@@ -1,12 +1,18 @@
 //! One pass along the frames that code already has, as a JVM's type checker makes it (JVMS 4.10.1).
 
+use std::ops::Range;
+
 use foldhash::HashSet;
+use regrind_codec::index::{CodeOffset, Slot};
 use regrind_codec::instruction::EncodedInstruction;
 
-use super::interpreter::{Interpreter, Judge};
-use super::{Analyzer, At, Budget, Failure, FrameRef, Frames, Graph, Operands, Precision, State, Subject, Ty, Types};
-use crate::code::bad_offset;
-use crate::{FlowError, Result};
+use super::graph::Cover;
+use super::interpreter::Interpreter;
+use super::{
+    Analyzer, At, Budget, Failure, FrameRef, Frames, Graph, Judge, Operands, Precision, State, Subject, Ty, Types,
+    Watcher,
+};
+use crate::{Error, FlowError, Result};
 
 /// The pairs of object types of which the original code let the first pass for the second.
 ///
@@ -27,13 +33,15 @@ impl Judge for &mut Facts {
     }
 
     #[inline]
-    fn require(&mut self, _: &mut Types<'_>, found: Ty, expected: Ty) -> Result<()> {
+    fn accepts(&mut self, _: &mut Types<'_>, found: Ty, expected: Ty) -> Result<bool> {
         if expected != Ty::OBJECT {
             self.0.insert((found, expected));
         }
-        Ok(())
+        Ok(true)
     }
 }
+
+impl Watcher for &mut Facts {}
 
 impl Analyzer<'_> {
     /// What code that a JVM accepts with `frames` proves, or `None` if the frames are plainly wrong.
@@ -44,12 +52,25 @@ impl Analyzer<'_> {
         frames: &Frames,
         operands: Option<&mut Operands>,
     ) -> Option<Facts> {
-        let mut facts = Facts::default();
+        let (mut facts, graph) = (Facts::default(), Graph::new(subject, std::iter::empty()).ok()?);
         let operands = operands.unwrap_or(&mut self.operands);
         let interpreter =
             Interpreter { subject, types: &mut self.types, operands, precision: Precision::Exact, judge: &mut facts };
-        Replay { interpreter, frames, budget: Budget::new() }.run(&mut self.state).ok()?;
+        Replay { interpreter, frames, budget: Budget::new() }.run(&graph.cover, graph.locals, &mut self.state).ok()?;
         Some(facts)
+    }
+
+    /// Checks well-formed code, whose arguments and instructions use `locals` locals, against `frames`.
+    pub fn check_frames(
+        &mut self,
+        subject: Subject<'_>,
+        locals: usize,
+        frames: &Frames,
+        judge: impl Judge + Watcher,
+    ) -> Result<(), Failure> {
+        let Self { types, operands, state, .. } = self;
+        let interpreter = Interpreter { subject, types, operands, precision: Precision::Exact, judge };
+        Replay { interpreter, frames, budget: Budget::new() }.run(&Cover::of(subject.handlers)?, locals, state)
     }
 }
 
@@ -59,51 +80,58 @@ struct Replay<'a, 'h, J> {
     budget: Budget,
 }
 
-impl<J: Judge> Replay<'_, '_, J> {
-    fn run(mut self, state: &mut State) -> Result<(), Failure> {
+impl<'a, J: Judge + Watcher> Replay<'a, '_, J> {
+    fn run(mut self, cover: &Cover, locals: usize, state: &mut State) -> Result<(), Failure> {
         let subject = self.interpreter.subject;
-        let graph = Graph::new(subject, std::iter::empty())?;
-        let locals = self.frames.iter().map(|frame| frame.locals.len()).fold(graph.locals, usize::max);
+        // With no local at all, none could be marked as changed for the handlers to be checked.
+        let locals = self.frames.iter().map(|frame| frame.locals.len()).fold(locals.max(1), usize::max);
         state.enter(subject.signature, locals);
-        let mut frames = self.frames.iter().peekable();
+        let mut frames = self.frames.iter();
+        let mut next_frame = frames.next();
         let (mut offset, mut is_reached, mut covered_until, mut handlers) = (0, true, 0, &[][..]);
         while let Some(insn) = EncodedInstruction::at(subject.code, offset) {
-            if let Some(frame) = frames.next_if(|frame| frame.offset == offset) {
+            if let Some(frame) = next_frame.filter(|frame| frame.offset == offset) {
                 if is_reached {
+                    self.interpreter.judge.before(&insn, state);
                     self.pass(state, &state.stack, 0..locals, frame).at(offset)?;
                 }
                 self.budget.spend(locals)?;
                 state.load(frame.locals, frame.stack, locals);
-                state.changed = 0..locals;
+                (state.changed, next_frame) = (0..locals, frames.next());
             } else if !is_reached {
-                return Err(bad_frame("nothing falls through to here, and there is no frame")).at(offset);
+                return Err(no_frame(offset)).at(offset);
             }
+            self.interpreter.judge.before(&insn, state);
             if offset >= covered_until {
-                ((handlers, covered_until), state.changed) = (graph.handlers_at(offset), 0..locals);
+                ((handlers, covered_until), state.changed) = (cover.handlers_at(offset), 0..locals);
             }
-            self.throw(state, handlers).at(offset)?;
-            self.interpreter.step(&insn, state).at(offset)?;
-            if state.initialized.take().is_some() {
+            if !handlers.is_empty() {
                 self.throw(state, handlers).at(offset)?;
             }
-            for jump in insn.jumps() {
-                let frame = self.frame_at(jump.target.unwrap_or(usize::MAX));
-                frame.and_then(|frame| self.pass(state, &state.stack, 0..locals, frame)).at(offset)?;
+            self.interpreter.step(&insn, state).at(offset)?;
+            self.interpreter.judge.after(&insn, state).at(offset)?;
+            // HotSpot checks the handlers before a store, but on both sides of a constructor call.
+            if !handlers.is_empty() && state.initialized.take().is_some() {
+                self.throw(state, handlers).at(offset)?;
             }
-            (offset, is_reached) = (insn.end(), insn.opcode().falls_through());
+            if insn.opcode().has_targets() {
+                insn.try_for_each_target(|target| self.pass(state, &state.stack, 0..locals, self.frame_at(target)?))
+                    .at(offset)?;
+            }
+            is_reached = insn.opcode().falls_through();
+            if is_reached && insn.end() == subject.code.len() {
+                return Err(FlowError::FallsOffEnd.into()).at(offset);
+            }
+            offset = insn.end();
         }
-        match frames.next() {
-            Some(frame) => Err(bad_offset(frame.offset).into()),
-            None if is_reached => Err(FlowError::FallsOffEnd.into()),
-            None => Ok(()),
-        }
+        next_frame.map_or(Ok(()), |_| Err(FlowError::StrayFrame.into()))
     }
 
     /// Checks the locals that have changed against the frames of `handlers`.
-    #[inline]
     fn throw(&mut self, state: &mut State, handlers: &[usize]) -> Result<()> {
         let changed = std::mem::take(&mut state.changed);
-        for &handler in handlers.iter().filter(|_| !changed.is_empty()) {
+        state.initialized = None;
+        for &handler in if changed.is_empty() { &[] } else { handlers } {
             let handler = &self.interpreter.subject.handlers[handler];
             let caught = self.interpreter.caught(handler)?;
             self.pass(state, &[caught], changed.clone(), self.frame_at(handler.target)?)?;
@@ -111,42 +139,53 @@ impl<J: Judge> Replay<'_, '_, J> {
         Ok(())
     }
 
-    fn pass(&mut self, state: &State, stack: &[Ty], slots: std::ops::Range<usize>, frame: FrameRef<'_>) -> Result<()> {
+    /// Checks `stack`, and the locals of `state` in `slots`, against `frame` (JVMS 4.10.1.4).
+    fn pass(&mut self, state: &State, stack: &[Ty], slots: Range<usize>, frame: FrameRef<'_>) -> Result<()> {
         self.budget.spend(slots.len() + stack.len())?;
-        let Interpreter { types, judge, .. } = &mut self.interpreter;
-        if stack.len() != frame.stack.len() {
-            return Err(FlowError::StackMismatch {
-                first: types.describe_all(stack),
-                second: types.describe_all(frame.stack),
-            }
-            .into());
-        }
         let locals = state.locals[slots.clone()].iter().zip(frame.locals.get(slots.start..).unwrap_or_default());
-        for (&found, &declared) in locals.chain(stack.iter().zip(frame.stack)) {
-            match found {
-                _ if found == declared || declared == Ty::TOP => {}
-                Ty::NULL if declared.is_object() => {}
-                _ if found.is_object() && declared.is_object() => judge.require(types, found, declared)?,
-                _ => {
-                    return Err(bad_frame(format!(
-                        "a frame has {} for {}",
-                        types.describe(declared),
-                        types.describe(found)
-                    )));
-                }
+        for (slot, (&found, &declared)) in slots.zip(locals) {
+            if found != declared && !self.fits(found, declared)? {
+                let (types, slot) = (&self.interpreter.types, Slot(slot.try_into().unwrap_or(u16::MAX)));
+                return Err(mismatch(frame, Some(slot), types.describe(declared), types.describe(found)));
             }
+        }
+        let mut fits = stack.len() == frame.stack.len();
+        for (&found, &declared) in stack.iter().zip(frame.stack) {
+            fits = fits && (found == declared || self.fits(found, declared)?);
+        }
+        if !fits {
+            let [declared, found] = [frame.stack, stack].map(|slots| self.interpreter.types.describe_all(slots));
+            return Err(mismatch(frame, None, format!("[{declared}]"), format!("[{found}]")));
+        }
+        if state.is_this_uninitialized && !frame.locals.contains(&Ty::UNINITIALIZED_THIS) {
+            return Err(FlowError::SpansConstructorCall.into());
         }
         Ok(())
     }
-}
 
-impl<'a, J> Replay<'a, '_, J> {
+    #[inline]
+    fn fits(&mut self, found: Ty, declared: Ty) -> Result<bool> {
+        let Interpreter { types, judge, .. } = &mut self.interpreter;
+        Ok(declared == Ty::TOP
+            || declared.is_object()
+                && (found == Ty::NULL || found.is_object() && judge.accepts(types, found, declared)?))
+    }
+
     fn frame_at(&self, offset: usize) -> Result<FrameRef<'a>> {
-        self.frames.at(offset).ok_or_else(|| bad_frame(format!("this leads to offset {offset}, which has no frame")))
+        self.frames.at(offset).ok_or_else(|| no_frame(offset))
     }
 }
 
+fn narrow(offset: usize) -> CodeOffset {
+    CodeOffset(offset.try_into().unwrap_or(u16::MAX))
+}
+
 #[cold]
-fn bad_frame(cause: impl Into<String>) -> crate::Error {
-    FlowError::BadFrame(cause.into()).into()
+fn no_frame(offset: usize) -> Error {
+    FlowError::NoFrame(narrow(offset)).into()
+}
+
+#[cold]
+fn mismatch(frame: FrameRef<'_>, local: Option<Slot>, expected: String, found: String) -> Error {
+    FlowError::FrameMismatch { frame: narrow(frame.offset), local, expected, found }.into()
 }

@@ -13,7 +13,7 @@ use super::join::{Joiner, Site, suspect};
 use super::liveness::is_within;
 use super::solution::{Block, Reach, Solution};
 use super::{
-    Analyzer, At, Failure, FrameRef, Graph, Hints, MAX_FRAME_SLOTS, Precision, State, Strategy, Subject, Ty,
+    Analyzer, At, Failure, FrameRef, Graph, Hints, MAX_FRAME_SLOTS, Precision, State, Strategy, Subject, Ty, Watcher,
     too_complex,
 };
 use crate::code::bad_offset;
@@ -27,20 +27,6 @@ struct Subroutine {
     /// The stack that it returns with.
     exit: Option<Vec<Ty>>,
 }
-
-/// What an observer is told about an instruction, each time that it is interpreted.
-pub(crate) struct Step<'a> {
-    /// Before it.
-    pub(crate) stack_slots: usize,
-    /// Before it.
-    pub(crate) is_this_uninitialized: bool,
-    /// What it called a constructor on.
-    pub(crate) initialized: Option<Ty>,
-    /// What it left on the stack, if it is a return.
-    pub(crate) spare: &'a [Ty],
-}
-
-type Observer<'a> = &'a mut dyn FnMut(usize, Step<'_>);
 
 impl Analyzer<'_> {
     /// The exact types, as frames need them. Falls back to each plainer strategy in turn.
@@ -78,14 +64,19 @@ impl Analyzer<'_> {
         &mut self,
         subject: Subject<'_>,
         graph: &Graph,
-        observer: Option<Observer<'_>>,
+        watcher: Option<&mut dyn Watcher>,
     ) -> Result<(), Failure> {
         let strategy = Strategy { refines_locals: false, covers_last_stores: false, keeps_dead_code: false };
         let precision = if graph.has_subroutines { Precision::StackKinds } else { Precision::Kinds };
         let hints = Hints::default();
         let mut solver = Solver::new(self, subject, graph, &hints, strategy, precision);
-        solver.observer = observer.map(|observer| observer as Observer<'_>);
+        solver.watcher = watcher.map(|watcher| watcher as &mut dyn Watcher);
         solver.run()
+    }
+
+    /// Checks the depths of the stack and the kinds of values, in all code that can be reached.
+    pub fn check_kinds(&mut self, subject: Subject<'_>, watcher: &mut dyn Watcher) -> Result<(), Failure> {
+        self.solve_kinds(subject, &Graph::new(subject, std::iter::empty())?, Some(watcher))
     }
 }
 
@@ -100,7 +91,7 @@ struct Solver<'a, 'h> {
     pending: &'a mut BinaryHeap<Reverse<usize>>,
     /// What a block that is reached now is reached from.
     reach: Reach,
-    observer: Option<Observer<'a>>,
+    watcher: Option<&'a mut dyn Watcher>,
     subroutines: Option<Box<HashMap<Ty, Subroutine>>>,
 }
 
@@ -125,7 +116,7 @@ impl<'a, 'h> Solver<'a, 'h> {
             solution,
             pending,
             reach: Reach::FromEntry,
-            observer: None,
+            watcher: None,
             subroutines: None,
         }
     }
@@ -160,12 +151,12 @@ impl<'a, 'h> Solver<'a, 'h> {
         Ok(())
     }
 
-    /// A frame can say that `this` is uninitialized only by holding it (JVMS 4.10.1.4).
+    /// A frame can say that `this` is uninitialized only by holding it in a local (JVMS 4.10.1.4).
     fn check_constructor(&self) -> Result<(), Failure> {
         for (block, Block { is_this_uninitialized, .. }) in self.solution.blocks.iter().enumerate() {
             if *is_this_uninitialized && self.interpreter.precision == Precision::Exact {
-                let FrameRef { offset, locals, stack, .. } = self.solution.frame(self.graph, block);
-                if !locals.iter().chain(stack).any(|&ty| ty == Ty::UNINITIALIZED_THIS) {
+                let FrameRef { offset, locals, .. } = self.solution.frame(self.graph, block);
+                if !locals.contains(&Ty::UNINITIALIZED_THIS) {
                     return Err(FlowError::SpansConstructorCall.into()).at(offset);
                 }
             }
@@ -193,12 +184,12 @@ impl<'a, 'h> Solver<'a, 'h> {
         state.initialized = None;
         self.interpreter.judge.budget.spend(all.len() + state.stack.len() + 4 * (end - offset))?;
 
-        let is_watched = self.observer.is_some() || !self.strategy.refines_locals;
+        let is_watched = self.watcher.is_some() || !self.strategy.refines_locals;
         let (mut covered_until, mut handlers) = (offset, &[][..]);
         let mut max_stack = self.solution.max_stack.max(state.stack.len());
         loop {
             if offset >= covered_until {
-                (handlers, covered_until) = graph.handlers_at(offset);
+                (handlers, covered_until) = graph.cover.handlers_at(offset);
                 self.throw(block, state, handlers, all.clone())?;
                 state.changed = 0..0;
             }
@@ -206,24 +197,16 @@ impl<'a, 'h> Solver<'a, 'h> {
                 offset = self.run_straight(offset..end.min(covered_until), state, &mut max_stack)?;
             }
             let insn = EncodedInstruction::at(code, offset).ok_or_else(|| bad_offset(offset))?;
-            let before = (state.stack.len(), state.is_this_uninitialized);
             if is_watched {
                 state.initialized = None;
                 let judge = &mut self.interpreter.judge;
                 judge.is_in_inserted = judge.watches_inserted() && is_within(self.hints.inserted, offset);
+                self.watcher.iter_mut().for_each(|watcher| watcher.before(&insn, state));
             }
             self.interpreter.step(&insn, state).at(offset)?;
             max_stack = max_stack.max(state.stack.len());
-            if is_watched && let Some(observer) = &mut self.observer {
-                observer(
-                    offset,
-                    Step {
-                        stack_slots: before.0,
-                        is_this_uninitialized: before.1,
-                        initialized: state.initialized,
-                        spare: if insn.opcode().is_return() { &state.stack } else { &[] },
-                    },
-                );
+            if let Some(watcher) = &mut self.watcher {
+                watcher.after(&insn, state).at(offset)?;
             }
             if !handlers.is_empty() && !state.changed.is_empty() {
                 let changed = std::mem::take(&mut state.changed);

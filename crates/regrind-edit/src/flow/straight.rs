@@ -2,8 +2,8 @@
 
 use regrind_codec::instruction::EncodedInstruction;
 
-use super::interpreter::{Interpreter, Judge};
-use super::{Analyzer, Precision, Subject, Ty, Types};
+use super::interpreter::Interpreter;
+use super::{Analyzer, Judge, Precision, Subject, Ty, Types};
 use crate::Result;
 
 /// Where no paths meet, every type is as exact as it can be.
@@ -16,8 +16,8 @@ impl Judge for Trusting {
     }
 
     #[inline]
-    fn require(&mut self, _: &mut Types<'_>, _: Ty, _: Ty) -> Result<()> {
-        Ok(())
+    fn accepts(&mut self, _: &mut Types<'_>, _: Ty, _: Ty) -> Result<bool> {
+        Ok(true)
     }
 }
 

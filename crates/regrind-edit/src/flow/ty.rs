@@ -5,11 +5,11 @@ use regrind_codec::Kind;
 /// The type in one slot. A `long` or `double` is followed by `SECOND_HALF` on the stack, and by
 /// `TOP` in the locals. The name of an object's type is in [`Types`](super::Types).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Ty(u32);
+pub struct Ty(u32);
 
 /// What a [`Ty`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Value {
+pub enum Value {
     Top,
     Int,
     Float,
@@ -32,20 +32,20 @@ const UNINITIALIZED: u32 = 3 << 16;
 const OBJECTS: u32 = 4 << 16;
 
 impl Ty {
-    pub(crate) const TOP: Self = Self(0);
-    pub(crate) const INT: Self = Self(1);
-    pub(crate) const FLOAT: Self = Self(2);
-    pub(crate) const LONG: Self = Self(3);
-    pub(crate) const DOUBLE: Self = Self(4);
-    pub(crate) const SECOND_HALF: Self = Self(5);
-    pub(crate) const NULL: Self = Self(REFERENCES);
-    pub(crate) const UNINITIALIZED_THIS: Self = Self(REFERENCES + 1);
-    pub(crate) const OBJECT: Self = Self(OBJECTS);
-    pub(crate) const STRING: Self = Self(OBJECTS + 1);
-    pub(crate) const THROWABLE: Self = Self(OBJECTS + 2);
+    pub const TOP: Self = Self(0);
+    pub const INT: Self = Self(1);
+    pub const FLOAT: Self = Self(2);
+    pub const LONG: Self = Self(3);
+    pub const DOUBLE: Self = Self(4);
+    pub const SECOND_HALF: Self = Self(5);
+    pub const NULL: Self = Self(REFERENCES);
+    pub const UNINITIALIZED_THIS: Self = Self(REFERENCES + 1);
+    pub const OBJECT: Self = Self(OBJECTS);
+    pub const STRING: Self = Self(OBJECTS + 1);
+    pub const THROWABLE: Self = Self(OBJECTS + 2);
 
     #[inline]
-    pub(crate) fn uninitialized(new: u16) -> Self {
+    pub fn uninitialized(new: u16) -> Self {
         Self(UNINITIALIZED + u32::from(new))
     }
 
@@ -65,7 +65,7 @@ impl Ty {
     }
 
     #[inline]
-    pub(crate) const fn of(kind: Kind) -> Self {
+    pub const fn of(kind: Kind) -> Self {
         match kind {
             Kind::Int => Self::INT,
             Kind::Long => Self::LONG,
@@ -101,7 +101,7 @@ impl Ty {
     }
 
     #[inline]
-    pub(crate) fn value(self) -> Value {
+    pub fn value(self) -> Value {
         match self {
             Self::INT => Value::Int,
             Self::FLOAT => Value::Float,
@@ -119,18 +119,18 @@ impl Ty {
     }
 
     #[inline]
-    pub(crate) fn is_wide(self) -> bool {
+    pub fn is_wide(self) -> bool {
         matches!(self, Self::LONG | Self::DOUBLE)
     }
 
     /// Whether it is an initialized object or an array.
     #[inline]
-    pub(crate) fn is_object(self) -> bool {
+    pub fn is_object(self) -> bool {
         self.0 >= OBJECTS
     }
 
     #[inline]
-    pub(crate) fn is_object_or_null(self) -> bool {
+    pub fn is_object_or_null(self) -> bool {
         self.is_object() || self == Self::NULL
     }
 
@@ -142,7 +142,7 @@ impl Ty {
 
     /// The types in `slots` as a frame lists them: once for both slots of a `long` or `double`.
     #[inline]
-    pub(crate) fn entries(mut slots: &[Self]) -> impl Iterator<Item = Self> {
+    pub fn entries(mut slots: &[Self]) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || {
             let first = *slots.first()?;
             slots = slots.get(1 + usize::from(first.is_wide())..).unwrap_or_default();

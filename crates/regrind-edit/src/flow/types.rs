@@ -12,8 +12,11 @@ use crate::{ClassInfo, ErrorKind, Hierarchy, Result};
 /// The most dimensions that an array can have (JVMS 4.3.2).
 const MAX_DIMENSIONS: usize = 255;
 
+/// A chain of superclasses that is no longer than this is walked without a watch for cycles.
+const USUAL_DEPTH: usize = 16;
+
 /// The object types that the methods of one class have met.
-pub(crate) struct Types<'h> {
+pub struct Types<'h> {
     known: IndexMap<ClassName, Known, RandomState>,
     hierarchy: &'h dyn Hierarchy,
 }
@@ -36,7 +39,7 @@ enum Place {
 
 /// Whether one type is assignable to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Answer {
+pub enum Answer {
     Yes,
     No,
     /// It depends on this class, which the hierarchy lacks.
@@ -51,13 +54,13 @@ impl<'h> Types<'h> {
     }
 
     /// Tells the place of a class that the hierarchy is not to be asked about.
-    pub(crate) fn define(&mut self, name: &ClassName, info: ClassInfo) {
+    pub fn define(&mut self, name: &ClassName, info: ClassInfo) {
         let (class, place) = (self.class(name), self.place_from(Some(info)));
         self.known[class.object_number()].place = Some(place);
     }
 
     #[inline]
-    pub(crate) fn class(&mut self, name: &ClassName) -> Ty {
+    pub fn class(&mut self, name: &ClassName) -> Ty {
         self.named(name.as_bytes(), || name.clone())
     }
 
@@ -72,14 +75,14 @@ impl<'h> Types<'h> {
 
     /// The type of the well-formed field descriptor `part`, which is a slice of `text`.
     #[inline]
-    pub(super) fn described(&mut self, part: &[u8], text: impl FnOnce() -> JavaStr) -> Ty {
+    pub fn described(&mut self, part: &[u8], text: impl FnOnce() -> JavaStr) -> Ty {
         Ty::of_primitive(part).unwrap_or_else(|| {
             let name = if let [b'L', name @ .., _] = part { name } else { part };
             self.named(name, || text().slice_ref(name).into())
         })
     }
 
-    pub(crate) fn name(&self, ty: Ty) -> &ClassName {
+    pub fn name(&self, ty: Ty) -> &ClassName {
         self.known.get_index(ty.object_number()).map_or(const { &ClassName::OBJECT }, |(name, _)| name)
     }
 
@@ -115,7 +118,7 @@ impl<'h> Types<'h> {
     }
 
     /// Whether the verifier lets the object type `from` pass for `to`. Any class passes for an interface.
-    pub(crate) fn is_assignable(&mut self, from: Ty, to: Ty) -> Result<Answer> {
+    pub fn is_assignable(&mut self, from: Ty, to: Ty) -> Result<Answer> {
         if from == to || to == Ty::OBJECT {
             return Ok(Answer::Yes);
         }
@@ -129,18 +132,33 @@ impl<'h> Types<'h> {
                 Ok(of(*self.name(to) == "java/lang/Cloneable" || *self.name(to) == "java/io/Serializable"))
             }
             (false, true) => Ok(Answer::No),
-            (false, false) => {
-                let (superclasses, missing) = self.superclasses(from, |class| class == to)?;
-                if superclasses.last() == Some(&to) {
-                    return Ok(Answer::Yes);
-                }
-                Ok(match self.place(to)? {
-                    Place::Interface => Answer::Yes,
-                    Place::Missing => Answer::Unknown(to),
-                    Place::Extends(_) => missing.map_or(Answer::No, Answer::Unknown),
-                })
-            }
+            (false, false) => Ok(match self.place(to)? {
+                Place::Interface => Answer::Yes,
+                place => match self.extends(from, to)? {
+                    Answer::Yes => Answer::Yes,
+                    _ if matches!(place, Place::Missing) => Answer::Unknown(to),
+                    answer => answer,
+                },
+            }),
         }
+    }
+
+    /// Whether `superclass` is `class`, or is above it.
+    fn extends(&mut self, class: Ty, superclass: Ty) -> Result<Answer> {
+        let mut above = class;
+        for _ in 0..USUAL_DEPTH {
+            above = match above {
+                _ if above == superclass => return Ok(Answer::Yes),
+                Ty::OBJECT => return Ok(Answer::No),
+                _ => match self.place(above)? {
+                    Place::Missing => return Ok(Answer::Unknown(above)),
+                    Place::Interface => Ty::OBJECT,
+                    Place::Extends(next) => next,
+                },
+            };
+        }
+        let (chain, missing) = self.superclasses(above, |class| class == superclass)?;
+        Ok(if chain.last() == Some(&superclass) { Answer::Yes } else { missing.map_or(Answer::No, Answer::Unknown) })
     }
 
     /// Whether the object type `from` passes for `to` by what is known without asking the hierarchy.
@@ -220,7 +238,7 @@ impl<'h> Types<'h> {
 
     /// The type in words, for an error.
     #[cold]
-    pub(crate) fn describe(&self, ty: Ty) -> String {
+    pub fn describe(&self, ty: Ty) -> String {
         match ty.value() {
             Value::Top => "nothing usable",
             Value::Int => "an int",
@@ -239,7 +257,7 @@ impl<'h> Types<'h> {
 
     /// A stack in words, for an error.
     #[cold]
-    pub(crate) fn describe_all(&self, slots: &[Ty]) -> String {
+    pub fn describe_all(&self, slots: &[Ty]) -> String {
         Ty::entries(slots).map(|ty| self.describe(ty)).collect::<Vec<_>>().join(", ")
     }
 }

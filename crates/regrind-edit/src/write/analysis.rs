@@ -110,12 +110,7 @@ fn study(stored: &StoredCode, analyzer: &mut Analyzer<'_>, has_same_pool: bool) 
     let frames =
         stored.stack_map()?.map(|table| Frames::expand(&table, &signature, pool, operands, &mut analyzer.types));
     let frames = frames.transpose()?.unwrap_or_default();
-    let handlers = stored.raw.handlers.iter().filter(|entry| entry.start < entry.end).map(|entry| Handler {
-        range: entry.start.0.into()..entry.end.0.into(),
-        target: entry.handler.0.into(),
-        catch_type: entry.catch_type,
-        is_new: false,
-    });
+    let handlers = stored.raw.handlers.iter().filter(|entry| entry.start < entry.end).map(Handler::from);
     let subject = Subject { code: stored.bytes(), handlers: &Vec::from_iter(handlers), pool, signature: &signature };
     let facts = analyzer.learn(subject, &frames, own_operands.as_mut());
     Ok((frames, facts))

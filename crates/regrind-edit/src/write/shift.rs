@@ -153,8 +153,5 @@ pub(super) fn frames(
     }
     out.clear();
     stored.stack_map()?;
-    Err(failure.map_or_else(
-        || FlowError::BadFrame("a stored frame is where no instruction starts".into()).into(),
-        Error::from,
-    ))
+    Err(failure.map_or_else(|| FlowError::StrayFrame.into(), Error::from))
 }

@@ -95,6 +95,16 @@ impl Staged {
         plan.carry_out(self.scratch.path())
     }
 
+    /// Opens the output where it is for now. Of a directory that is rewritten in place, it has only
+    /// the files that change.
+    ///
+    /// # Errors
+    ///
+    /// As [`Archive::open`](crate::Archive::open).
+    pub fn open(&self) -> Result<crate::Archive> {
+        crate::Archive::open(&self.draft)
+    }
+
     /// Where the output is to be written for now.
     pub(crate) fn draft(&self) -> &Path {
         &self.draft

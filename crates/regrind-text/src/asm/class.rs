@@ -1,7 +1,10 @@
 //! The text of a class to its bytes, with the writer's errors traced back to their lines.
 
+use std::ops::Range;
+
 use regrind_codec::attribute::Location;
 use regrind_edit::{Class, Error, ErrorKind, Hierarchy, WriteOptions, Written};
+use regrind_verify::Finding;
 
 use super::Assembled;
 use super::attributes::AttributeMerge;
@@ -11,11 +14,15 @@ use crate::diagnostic::{Excerpt, Mistake, Remark};
 use crate::syntax::{MAX_MISTAKES, Parser, directive};
 use crate::{Diagnostics, Severity};
 
-pub(super) fn assemble(
-    excerpt: Excerpt<'_>,
-    base: Option<&Class>,
-    hierarchy: &dyn Hierarchy,
-) -> Result<Assembled, Diagnostics> {
+/// A class as its text says, with the places of its parts.
+struct Parsed<'a> {
+    class: Class,
+    input: Parser<'a>,
+    members: Members<'a>,
+    head: Range<usize>,
+}
+
+fn parse<'a>(excerpt: Excerpt<'a>, base: Option<&'a Class>) -> Result<Parsed<'a>, Diagnostics> {
     let mut input = Parser::new(excerpt.text);
     let Some(head) = Head::parse(&mut input) else { return Err(excerpt.errors(input.mistakes)) };
     (input.version, input.has_base) = (Some(head.version), base.is_some());
@@ -45,18 +52,50 @@ pub(super) fn assemble(
     attributes.finish(class.attributes_mut());
     *class.fields_mut() = std::mem::take(&mut members.fields);
     *class.methods_mut() = std::mem::take(&mut members.methods);
+    Ok(Parsed { class, input, members, head: head.span })
+}
 
+pub(super) fn assemble(
+    excerpt: Excerpt<'_>,
+    base: Option<&Class>,
+    hierarchy: &dyn Hierarchy,
+) -> Result<Assembled, Diagnostics> {
+    let Parsed { class, mut input, members, head } = parse(excerpt, base)?;
     let blame = |error: &Error| {
         let span = error.member().and_then(|key| members.span_of(key, error.insn().and_then(|insn| insn.id)));
-        explain(Remark::at(span.unwrap_or(head.span.clone()), error.kind()), error)
+        explain(Remark::at(span.unwrap_or(head.clone()), error.kind()), error)
     };
     let Written { bytes, warnings, .. } =
         write(class, hierarchy, blame).map_err(|mistakes| excerpt.errors(mistakes))?;
     input.warnings.extend(warnings.iter().map(|warning| {
         let span = warning.member.as_ref().and_then(|key| members.span_of(key, None));
-        Remark::at(span.unwrap_or(head.span.clone()), &warning.kind)
+        Remark::at(span.unwrap_or(head.clone()), &warning.kind)
     }));
     Ok(Assembled { bytes, warnings: excerpt.locate(Severity::Warning, input.warnings) })
+}
+
+/// Traces the members and offsets of an assembled class back to its text.
+pub(super) struct Locator<'a> {
+    typed: Parsed<'a>,
+    written: Class,
+}
+
+impl<'a> Locator<'a> {
+    pub(super) fn new(excerpt: Excerpt<'a>, assembled: &[u8]) -> Option<Self> {
+        Some(Self { typed: parse(excerpt, None).ok()?, written: Class::parse(assembled).ok()? })
+    }
+
+    pub(super) fn span_of(&self, Finding { member, offset, .. }: &Finding) -> Option<Range<usize>> {
+        let key = member.as_ref()?;
+        let code_in = |class: &Class| class.methods().iter().find(|method| method.key() == *key)?.code().ok()?;
+        let insn = || {
+            let (typed, written) = (code_in(&self.typed.class)?.opcodes(), code_in(&self.written)?);
+            // They differ in number if a jump was widened or dead code removed.
+            let ids = Some(written.opcodes()).filter(|ids| ids.len() == typed.len() && offset.is_some())?;
+            Some(typed[ids.iter().position(|&(id, _)| written.stored_offset(id) == *offset)?].0)
+        };
+        self.typed.members.span_of(key, insn())
+    }
 }
 
 /// The writer stops at its first error, so each method that fails is taken out to hear of the next.

@@ -1,9 +1,14 @@
 //! A file of assembly text, and the classes in it.
 
 use regrind_codec::ClassName;
-use regrind_edit::{Class, ClassInfo, Hierarchy};
+use std::cell::LazyCell;
 
+use regrind_edit::{Class, ClassInfo, Hierarchy};
+use regrind_verify::Finding;
+
+use super::class::Locator;
 use super::head::Head;
+use crate::Severity;
 use crate::diagnostic::{Excerpt, Remark, count_lines};
 use crate::syntax::{Kind, Parser, directive};
 use crate::{Diagnostic, Diagnostics};
@@ -161,5 +166,21 @@ impl<'a> ClassText<'a> {
     /// The mistakes in the text or, if there are none, each method that cannot be written.
     pub fn assemble(&self, base: Option<&Class>, hierarchy: &dyn Hierarchy) -> Result<Assembled, Diagnostics> {
         super::class::assemble(self.excerpt, base, hierarchy)
+    }
+
+    /// Words what a verifier found in `assembled` as remarks on the lines that it concerns.
+    pub fn locate<'f>(
+        &self,
+        assembled: &Assembled,
+        severity: Severity,
+        findings: impl IntoIterator<Item = &'f Finding>,
+    ) -> Vec<Diagnostic> {
+        let locator = LazyCell::new(|| Locator::new(self.excerpt, &assembled.bytes));
+        let remarks = findings.into_iter().map(|finding| {
+            let span = locator.as_ref().and_then(|locator| locator.span_of(finding));
+            let remark = Remark::at(span.unwrap_or(self.head.span.clone()), &finding.message);
+            finding.help.iter().fold(remark, |remark, help| remark.help(help))
+        });
+        self.excerpt.locate(severity, remarks)
     }
 }

@@ -1,6 +1,7 @@
 //! Patching every class of a jar or a directory, on all cores.
 
 mod report;
+mod verify;
 
 use std::fmt;
 use std::path::Path;
@@ -9,13 +10,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use regrind_edit::{Class, Error, Hierarchy, NoHierarchy, WarningKind, WriteOptions, Written};
 use regrind_jar::{Archive, ClassPath, Entry};
 use regrind_patch::{Count, Glob, Matched, Shape};
+use regrind_verify::Verifier;
 
 pub use report::{Failure, Outcome, Report, RunError, RunWarning};
+use verify::Doubt;
 
 /// Runs a closure over the classes of a class file, a directory, a jar or a JDK, and writes the result.
 ///
-/// Entries that the closure leaves alone are copied as they are. The output appears only once all
-/// has gone well, and is the same on any number of threads.
+/// Entries that the closure leaves alone are copied as they are, and what it changes is verified. The
+/// output appears only once all has gone well, and is the same on any number of threads.
 ///
 /// ```no_run
 /// use regrind::prelude::*;
@@ -40,6 +43,7 @@ pub struct Patcher<'a> {
     reframe: bool,
     keep_going: bool,
     keep_shape: bool,
+    verify: bool,
     progress: &'a (dyn Fn() + Sync),
 }
 
@@ -47,6 +51,7 @@ pub struct Patcher<'a> {
 struct Run<'a> {
     hierarchy: &'a (dyn Hierarchy + Sync),
     patch: &'a (dyn Fn(&mut Class) -> Result<Outcome, Error> + Sync),
+    verifier: Verifier<'a>,
     matched: Mutex<Matched>,
 }
 
@@ -57,6 +62,7 @@ struct Visit {
     is_changed: bool,
     /// Rarely is there any.
     news: Option<Box<(Vec<Failure>, Vec<RunWarning>)>>,
+    doubt: Option<Box<Doubt>>,
 }
 
 impl<'a> Patcher<'a> {
@@ -78,6 +84,7 @@ impl<'a> Patcher<'a> {
             reframe: false,
             keep_going: false,
             keep_shape: false,
+            verify: true,
             progress: &|| {},
         }
     }
@@ -116,6 +123,12 @@ impl<'a> Patcher<'a> {
         Self { keep_shape, ..self }
     }
 
+    /// Whether to [verify](Verifier::verify_change) what the patch changes, as is the default. A class that
+    /// a JVM would refuse is a failure, unless it had that fault before.
+    pub fn verify(self, verify: bool) -> Self {
+        Self { verify, ..self }
+    }
+
     /// What to call for each entry of the input, from any thread.
     pub fn progress(self, progress: &'a (dyn Fn() + Sync)) -> Self {
         Self { progress, ..self }
@@ -134,11 +147,13 @@ impl<'a> Patcher<'a> {
         patch: impl Fn(&mut Class) -> Result<O, Error> + Sync,
     ) -> Result<Report, RunError> {
         let hierarchy = ClassPath::new().with_archive(Arc::clone(&self.input)).or(self.hierarchy);
-        let run = Run { hierarchy: &hierarchy, patch: &|class| patch(class).map(O::into), matched: Mutex::default() };
-        let (staged, visits) = self.input.rewrite(output, |entry| {
+        let (patch, verifier) = (|class: &mut Class| patch(class).map(O::into), Verifier::new(&hierarchy));
+        let run = Run { hierarchy: &hierarchy, patch: &patch, verifier, matched: Mutex::default() };
+        let (staged, mut visits) = self.input.rewrite(output, |entry| {
             (self.progress)();
             self.visit(entry, &run)
         })?;
+        self.settle_doubts(&mut visits, &staged, &hierarchy)?;
         let matched = run.matched.into_inner().unwrap_or_else(PoisonError::into_inner);
         let report = Report { matches: matched.count(), ..self.report(visits) };
         if let Err(error) = matched.expect(self.expected) {
@@ -167,6 +182,12 @@ impl<'a> Patcher<'a> {
                 );
             }
         };
+        if self.verify && written.bytes != bytes {
+            match self.doubt(&run.verifier, &bytes, &written.bytes) {
+                Ok(doubt) => visit.doubt = doubt,
+                Err(error) => return self.fail(visit, Failure { path: path(), error }, RunError::Failed),
+            }
+        }
         for error in outcome.skipped {
             (_, visit) =
                 self.fail(visit, Failure { path: path(), error: error.in_class(class.name()) }, RunError::Failed)?;

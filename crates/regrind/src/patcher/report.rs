@@ -5,6 +5,7 @@ use std::fmt;
 use regrind_codec::ClassName;
 use regrind_edit::{Error, Warning};
 use regrind_patch::{Applied, Matched};
+use regrind_verify::Finding;
 
 /// What a patch did to one class. `()`, [`Matched`] and [`Applied`] convert into it.
 #[derive(Debug, Default)]
@@ -67,9 +68,16 @@ pub struct Failure {
     pub error: Error,
 }
 
+impl Failure {
+    /// Why a JVM would refuse the patched class, if that is the failure.
+    pub fn finding(&self) -> Option<&Finding> {
+        self.error.downcast_ref()
+    }
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.error.class() {
+        match self.error.class().or_else(|| self.finding()?.class.as_ref()) {
             Some(class) if self.path.strip_suffix(".class").is_some_and(|name| class == name) => self.error.fmt(f),
             _ => write!(f, "{}: {}", self.path.escape_debug(), self.error),
         }
@@ -86,6 +94,10 @@ pub enum RunWarning {
     Class(Warning),
     /// This serializable class declares no `serialVersionUID`, and the patch has changed its default one.
     SerialVersionChanged(ClassName),
+    /// The patch has made code that links, but throws when it is run.
+    FailsWhenRun(Box<Finding>),
+    /// A JVM would refuse a patched class, for a fault that it had before.
+    InvalidBefore(Box<Finding>),
 }
 
 impl fmt::Display for RunWarning {
@@ -93,6 +105,8 @@ impl fmt::Display for RunWarning {
         match self {
             Self::Archive(warning) => warning.fmt(f),
             Self::Class(warning) => warning.fmt(f),
+            Self::FailsWhenRun(finding) => write!(f, "this fails when it is run: {finding}"),
+            Self::InvalidBefore(finding) => write!(f, "this was invalid before the patch too: {finding}"),
             Self::SerialVersionChanged(class) => {
                 write!(
                     f,

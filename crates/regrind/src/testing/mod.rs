@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use regrind::prelude::*;
-//! use regrind::testing::{assert_only_changed, assert_round_trip};
+//! use regrind::testing::{assert_only_changed, assert_round_trip, assert_verifies};
 //!
 //! # let mut class = Class::new(Version::JAVA_17, "demo/Engine");
 //! # for name in ["start()V", "stop()V"] {
@@ -17,17 +17,22 @@
 //! let patched = class.to_bytes()?;
 //!
 //! assert_round_trip(&patched);
+//! assert_verifies(&patched);
 //! assert_only_changed(&bytes, &patched, ["stop()V"]);
 //! # Ok::<(), regrind::Error>(())
 //! ```
 
+mod classes;
 mod golden;
 mod only_changed;
 mod round_trip;
+mod verifies;
 
+pub use classes::Classes;
 pub use golden::assert_golden;
 pub use only_changed::assert_only_changed;
-pub use round_trip::{Classes, assert_round_trip};
+pub use round_trip::assert_round_trip;
+pub use verifies::{assert_verifies, assert_verifies_with};
 
 use regrind_codec::ClassFile;
 use regrind_edit::Class;

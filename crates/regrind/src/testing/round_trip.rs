@@ -1,45 +1,7 @@
 //! Asserting that classes come back byte for byte.
 
-use std::path::{Path, PathBuf};
-
-use regrind_jar::Archive;
-
-use super::name_of;
+use super::{Classes, name_of};
 use crate::check::check_class;
-
-/// How many failures of one jar are spelled out.
-const SHOWN: usize = 10;
-
-/// What [`assert_round_trip`] takes. References to bytes and to paths convert to it.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Classes<'a> {
-    /// One class.
-    Bytes(&'a [u8]),
-    /// A class file, a directory, a jar or a JDK home.
-    Path(&'a Path),
-}
-
-macro_rules! conversions {
-    ($( $variant:ident from $($type:ty),*; )*) => {$($(
-        impl<'a> From<&'a $type> for Classes<'a> {
-            fn from(value: &'a $type) -> Self {
-                Self::$variant(value.as_ref())
-            }
-        }
-    )*)*};
-}
-
-conversions! {
-    Bytes from [u8], Vec<u8>;
-    Path from Path, PathBuf, str, String;
-}
-
-impl<'a, const N: usize> From<&'a [u8; N]> for Classes<'a> {
-    fn from(bytes: &'a [u8; N]) -> Self {
-        Self::Bytes(bytes)
-    }
-}
 
 /// Asserts that each class passes [`check_class`]: decoded and encoded again, it has the same bytes.
 ///
@@ -47,30 +9,8 @@ impl<'a, const N: usize> From<&'a [u8; N]> for Classes<'a> {
 /// If one does not, or if a path cannot be read or holds no class.
 #[track_caller]
 pub fn assert_round_trip<'a>(classes: impl Into<Classes<'a>>) {
-    let outcome = match classes.into() {
-        Classes::Bytes(bytes) => check(bytes),
-        Classes::Path(path) => check_all(path).map_err(|failure| format!("{}: {failure}", path.display())),
-    };
-    if let Err(failure) = outcome {
+    let check = |bytes: &[u8]| check_class(bytes).map(drop).map_err(|error| format!("{}: {error}", name_of(bytes)));
+    if let Err(failure) = classes.into().check(check) {
         panic!("the round trip failed: {failure}");
-    }
-}
-
-fn check(bytes: &[u8]) -> Result<(), String> {
-    check_class(bytes).map(drop).map_err(|error| format!("{}: {error}", name_of(bytes)))
-}
-
-fn check_all(path: &Path) -> Result<(), String> {
-    let archive = Archive::open(path).map_err(|error| error.to_string())?;
-    let outcomes = archive.map(|entry| {
-        let class = entry.read_class(|_| true).map_err(|error| error.to_string()).transpose()?;
-        Some(class.and_then(|bytes| check(&bytes)).map_err(|failure| format!("{}: {failure}", entry.path())))
-    });
-    let total = outcomes.iter().flatten().count();
-    let failures = Vec::from_iter(outcomes.into_iter().flatten().filter_map(Result::err));
-    match failures.len() {
-        _ if total == 0 => Err("there is no class".into()),
-        0 => Ok(()),
-        failed => Err(format!("{failed} of {total} classes\n{}", failures[..failed.min(SHOWN)].join("\n"))),
     }
 }

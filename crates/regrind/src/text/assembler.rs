@@ -8,11 +8,12 @@ use std::{fmt, fs};
 use rayon::prelude::*;
 use regrind_edit::{Class, Hierarchy, KnownClasses, NoHierarchy};
 use regrind_jar::{Archive, ArchiveKind, ClassPath, Entry};
-use regrind_text::{ClassText, Diagnostic, Diagnostics, EXTENSION, Source};
+use regrind_text::{Assembled, ClassText, Diagnostic, Diagnostics, EXTENSION, Source};
 
 use super::TextError;
 use super::output::{Output, has_extension};
 use super::selection::ITEMS_PER_TASK;
+use super::verify::verify_all;
 
 /// Assembles a file of text, or the `.jasm` files of a directory, to a class, a directory or a jar.
 ///
@@ -31,6 +32,7 @@ pub struct Assembler<'a> {
     main_class: Option<String>,
     selects: &'a (dyn Fn(&str) -> bool + Sync),
     hierarchy: &'a (dyn Hierarchy + Sync),
+    verify: bool,
 }
 
 /// What [`Assembler::run`] did. It is shown as one line of counts.
@@ -55,16 +57,32 @@ impl fmt::Display for AssemblyReport {
 }
 
 /// A class to be assembled, where it goes, and its original.
-struct Job<'a> {
-    text: ClassText<'a>,
+pub(super) struct Job<'a> {
+    pub(super) text: ClassText<'a>,
     path: String,
     original: Option<Entry<'a>>,
+}
+
+/// A class that has been assembled.
+pub(super) struct Done<'a> {
+    pub(super) job: &'a Job<'a>,
+    pub(super) is_as_in_base: bool,
+    /// The base's bytes, if it has others.
+    pub(super) original: Option<Vec<u8>>,
+    pub(super) assembled: Assembled,
 }
 
 impl<'a> Assembler<'a> {
     /// Takes the texts at `input`.
     pub fn new(input: impl Into<PathBuf>) -> Self {
-        Self { input: input.into(), base: None, main_class: None, selects: &|_| true, hierarchy: &NoHierarchy }
+        Self {
+            input: input.into(),
+            base: None,
+            main_class: None,
+            selects: &|_| true,
+            hierarchy: &NoHierarchy,
+            verify: true,
+        }
     }
 
     /// What the texts were printed from. Each class is assembled [over its original](ClassText::assemble),
@@ -88,6 +106,12 @@ impl<'a> Assembler<'a> {
         Self { hierarchy, ..self }
     }
 
+    /// Whether to verify the classes that are new or changed, as is the default. A fault that a JVM would
+    /// refuse is a mistake in the text, unless the base has it too.
+    pub fn verify(self, verify: bool) -> Self {
+        Self { verify, ..self }
+    }
+
     /// Assembles the texts, and writes the result to `output`, which may be the base.
     ///
     /// An `output` that ends in `.class` is that one class. Any other is of the base's kind, as for
@@ -105,9 +129,8 @@ impl<'a> Assembler<'a> {
         let texts = sources.par_iter().map(|source| Ok(source.classes()?)).collect();
         let texts = Vec::from_iter(sift(texts, &mut mistakes)?.into_iter().flatten());
 
-        let hierarchy =
-            known_classes(&texts).or(self.base.iter().cloned().fold(ClassPath::new(), ClassPath::with_archive));
-        let hierarchy = hierarchy.or(self.hierarchy);
+        let others = self.base.iter().cloned().fold(ClassPath::new(), ClassPath::with_archive).or(self.hierarchy);
+        let hierarchy = known_classes(&texts).or(&others);
         let jobs = self.plan(texts, &mut mistakes)?;
         let done = jobs.par_iter().with_max_len(ITEMS_PER_TASK).map(|job| {
             let original = job.original.map(|entry| entry.read()).transpose()?;
@@ -115,23 +138,27 @@ impl<'a> Assembler<'a> {
                 Class::parse(bytes).map_err(|cause| TextError::unreadable(base, entry, cause))
             });
             let assembled = job.text.assemble(class.transpose()?.as_ref(), &hierarchy)?;
-            Ok((job, original.map(|original| original == assembled.bytes), assembled))
+            let is_as_in_base = original.as_ref() == Some(&assembled.bytes);
+            Ok(Done { job, is_as_in_base, original: original.filter(|_| !is_as_in_base), assembled })
         });
-        let done = sift(done.collect(), &mut mistakes)?;
+        let mut done = sift(done.collect(), &mut mistakes)?;
+        if self.verify && mistakes.is_empty() {
+            sift(verify_all(&mut done, &others), &mut mistakes)?;
+        }
         if let Some(mistakes) = Diagnostics::join(mistakes) {
             return Err(mistakes.into());
         }
         self.check_complete(&jobs)?;
 
         let (mut report, mut classes) = (AssemblyReport::default(), Vec::new());
-        for (job, is_as_in_base, assembled) in done {
-            match is_as_in_base {
+        for Done { job, is_as_in_base, original, assembled } in done {
+            match original {
+                _ if is_as_in_base => report.unchanged += 1,
+                Some(_) => report.changed.push(job.path.clone()),
                 None => report.added.push(job.path.clone()),
-                Some(false) => report.changed.push(job.path.clone()),
-                Some(true) => report.unchanged += 1,
             }
             report.warnings.extend(assembled.warnings);
-            if is_as_in_base != Some(true) || !matches!(output, Output::CopyOf(_)) {
+            if !is_as_in_base || !matches!(output, Output::CopyOf(_)) {
                 classes.push((job.path.clone(), assembled.bytes));
             }
         }

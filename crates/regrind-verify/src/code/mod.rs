@@ -1,0 +1,168 @@
+//! The checks of each method's instructions.
+
+mod advice;
+mod constraints;
+mod listing;
+mod rules;
+
+use regrind_codec::attribute::{AttributeKind, StackMapTable};
+use regrind_codec::instruction::EncodedInstruction;
+use regrind_codec::{Opcode, Version};
+use regrind_edit::flow::{self, Analyzer, Frames, Handler, Judge, Signature, Ty, Value};
+use regrind_edit::{ClassInfo, Result};
+
+use constraints::Survey;
+pub(crate) use constraints::class_name;
+use listing::Trail;
+use rules::{Lineage, Rules};
+
+use crate::Unchecked;
+use crate::change::Scope;
+use crate::class::{Record, Subject};
+use crate::fault::{Check, Fault};
+use crate::format::Body;
+use crate::linkage::Linker;
+
+/// Which of a JVM's two verifiers a class gets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    ByFrames,
+    /// Ours follows only the depths and the kinds of values.
+    ByInference,
+}
+
+pub(crate) fn check(subject: &Subject<'_>, bodies: &[Body<'_>], scope: &Scope, record: &mut Record<'_>) -> Result<()> {
+    if bodies.is_empty() {
+        return Ok(());
+    }
+    let (version, mut checker) = (subject.file.version, Checker::new(subject, scope));
+    if version >= Version::JAVA_6 {
+        let kept = (record.verification.findings.len(), record.verification.warnings.len());
+        checker.check_all(bodies, Method::ByFrames, record)?;
+        // At version 50, HotSpot gives a class that fails a second chance.
+        if version >= Version::JAVA_7 || record.verification.findings.len() == kept.0 {
+            checker.missing.iter().for_each(|&class| record.lacks(checker.analyzer.types.name(class)));
+            return Ok(());
+        }
+        record.verification.findings.truncate(kept.0);
+        record.verification.warnings.truncate(kept.1);
+    }
+    record.verification.unchecked.push(Unchecked::ReferenceTypes);
+    checker.check_all(bodies, Method::ByInference, record)?;
+    record.verification.unchecked.extend(checker.has_subroutines.then_some(Unchecked::Subroutines));
+    Ok(())
+}
+
+struct Checker<'a> {
+    subject: &'a Subject<'a>,
+    analyzer: Analyzer<'a>,
+    lineage: Lineage,
+    linker: Linker<'a>,
+    survey: Survey,
+    missing: Vec<Ty>,
+    has_subroutines: bool,
+}
+
+impl<'a> Checker<'a> {
+    fn new(subject: &'a Subject<'a>, scope: &'a Scope) -> Self {
+        let (mut analyzer, own) = (Analyzer::new(subject.others), &subject.outline);
+        let place = own.info.superclass.as_ref().filter(|_| !own.info.is_interface);
+        analyzer.types.define(&own.name, place.map_or(ClassInfo::INTERFACE, ClassInfo::extending));
+        let superclasses = subject.superclasses.iter().map(|class| analyzer.types.class(&class.name)).collect();
+        let lineage = Lineage { this: analyzer.types.class(&own.name), superclasses };
+        let linker = Linker::new(subject, scope);
+        Self {
+            subject,
+            analyzer,
+            lineage,
+            linker,
+            survey: Survey::default(),
+            missing: Vec::new(),
+            has_subroutines: false,
+        }
+    }
+
+    fn check_all(&mut self, bodies: &[Body<'_>], method: Method, record: &mut Record<'_>) -> Result<()> {
+        for body in bodies {
+            let member = Some((body.method.name, body.method.descriptor));
+            if let Err(fault) = self.check(body, method, None) {
+                let will_be_retried = method == Method::ByFrames && self.subject.file.version < Version::JAVA_7;
+                let fault = if will_be_retried { fault } else { self.explain(body, method, fault) };
+                record.note::<()>(member, Err(fault))?;
+                continue;
+            }
+            for warning in self.linker.check(body, &self.survey.references) {
+                let warning = warning.with(|finding| listing::locate(finding, self.subject.file, body));
+                record.verification.warnings.push(record.place(member, warning)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks the method again, to learn the types that lead up to `fault`.
+    #[cold]
+    fn explain(&mut self, body: &Body<'_>, method: Method, fault: Fault) -> Fault {
+        fault.with(|finding| {
+            listing::locate(finding, self.subject.file, body);
+            let mut trail = Trail::around(finding, self.subject.file, body);
+            drop(self.check(body, method, Some(&mut trail)));
+            finding.steps = trail.into_steps(&self.analyzer.types);
+        })
+    }
+
+    fn check(&mut self, body: &Body<'_>, method: Method, trail: Option<&mut Trail>) -> Check {
+        self.survey.take(self.subject, body)?;
+        self.has_subroutines |= self.survey.has_subroutines;
+        let (pool, info) = (&self.subject.file.constant_pool, body.method);
+        let header = (info.flags, pool.utf8(info.name)?, pool.utf8(info.descriptor)?.try_into()?);
+        let signature = Signature::new(header, &self.subject.outline.name, &mut self.analyzer.types);
+        let frames = (method == Method::ByFrames).then(|| self.frames(body, &signature)).transpose()?;
+
+        let handlers = Vec::from_iter(body.code.handlers.iter().map(Handler::from));
+        let code = flow::Subject { code: body.code.code.as_bytes(), handlers: &handlers, pool, signature: &signature };
+        let Self { subject, analyzer, lineage, missing, .. } = self;
+        let mut rules = Rules { subject, lineage, code: &body.code, missing, trail };
+        let outcome = match frames {
+            Some(frames) => {
+                for class in body.code.handlers.iter().filter_map(|handler| handler.catch_type.non_zero()) {
+                    let (name, types) = (pool.class_name(class)?, &mut analyzer.types);
+                    let caught = types.class(&name);
+                    require!(Types: rules.accepts(types, caught, Ty::THROWABLE)?, "a handler catches {name}, which is no Throwable");
+                }
+                analyzer.check_frames(code, self.survey.locals, &frames, rules)
+            }
+            None => {
+                require!(Types: handlers.is_empty() || body.code.max_stack > 0, "a handler needs a stack, but max_stack is 0");
+                analyzer.check_kinds(code, &mut rules)
+            }
+        };
+        outcome.map_err(|failure| advice::word(failure, &analyzer.types))
+    }
+
+    /// The method's frames, after the checks that only the verifier by frames makes.
+    fn frames(&mut self, body: &Body<'_>, signature: &Signature) -> Check<Frames> {
+        let (pool, code) = (&self.subject.file.constant_pool, &body.code);
+        require!(!self.survey.has_subroutines, "frames cannot describe `jsr` and `ret`");
+        for variable in &body.variables {
+            let start = usize::from(variable.start.0);
+            let is_whole = self.survey.is_range(start, start + usize::from(variable.length));
+            require!(is_whole, "the range of the variable `{}` cuts an instruction", pool.utf8(variable.name)?);
+        }
+        let table = code.attributes.iter().find(|raw| raw.kind(pool) == Some(AttributeKind::StackMapTable));
+        let Some(table) = table.filter(|raw| !raw.body().is_empty()) else { return Ok(Frames::default()) };
+        let frames = self.analyzer.expand(&table.decode_as::<StackMapTable>()?, signature, pool);
+        let frames = frames.map_err(|error| advice::word(error.into(), &self.analyzer.types))?;
+        for frame in frames.iter() {
+            let offset = frame.offset;
+            let fits = frame.locals.len() <= code.max_locals.into() && frame.stack.len() <= code.max_stack.into();
+            require!(Types: fits, "the frame at offset {offset} is larger than max_locals or max_stack");
+            for ty in frame.locals.iter().chain(frame.stack) {
+                let Value::Uninitialized(new) = ty.value() else { continue };
+                let insn = EncodedInstruction::at(code.code.as_bytes(), new.into());
+                let is_new = self.survey.starts_at(new.into()) && insn.is_some_and(|insn| insn.opcode() == Opcode::New);
+                require!(Types: is_new, "the frame at offset {offset} has an object from offset {new}, where there is no `new`");
+            }
+        }
+        Ok(frames)
+    }
+}

@@ -1,0 +1,171 @@
+//! What a JVM asks of types beyond what the interpreter does: which class passes for which, who may
+//! use a protected member, and whose constructor and methods `invokespecial` may call (JVMS 4.10.1).
+
+use regrind_codec::attribute::Code;
+use regrind_codec::instruction::EncodedInstruction;
+use regrind_codec::{ConstantKind, Opcode};
+use regrind_edit::flow::{Answer, Judge, State, Ty, Types, Watcher};
+use regrind_edit::{Error, Result};
+
+use super::listing::Trail;
+use crate::class::{Subject, member_text};
+use crate::fault::{Check, Fault};
+use crate::outline::{MemberFlags, MemberKey};
+
+/// The types of the class and of its known superclasses.
+pub(super) struct Lineage {
+    pub(super) this: Ty,
+    /// As in [`Subject::superclasses`].
+    pub(super) superclasses: Vec<Ty>,
+}
+
+pub(super) struct Rules<'a> {
+    pub(super) subject: &'a Subject<'a>,
+    pub(super) lineage: &'a Lineage,
+    pub(super) code: &'a Code,
+    /// The classes for want of which a check was passed over.
+    pub(super) missing: &'a mut Vec<Ty>,
+    /// Only when a fault is being explained.
+    pub(super) trail: Option<&'a mut Trail>,
+}
+
+impl Judge for Rules<'_> {
+    #[inline]
+    fn watches_operands(&self) -> bool {
+        true
+    }
+
+    #[inline]
+    fn accepts(&mut self, types: &mut Types<'_>, found: Ty, expected: Ty) -> Result<bool> {
+        if expected == Ty::OBJECT {
+            return Ok(true);
+        }
+        let answer = types.is_assignable(found, expected)?;
+        if let Answer::Unknown(class) = answer
+            && self.missing.last() != Some(&class)
+        {
+            self.missing.push(class);
+        }
+        Ok(answer != Answer::No)
+    }
+
+    #[inline]
+    fn receives(
+        &mut self,
+        types: &mut Types<'_>,
+        insn: &EncodedInstruction<'_>,
+        owner: Ty,
+        receiver: Ty,
+    ) -> Result<()> {
+        let is_plain = insn.opcode() != Opcode::Invokespecial && receiver != Ty::UNINITIALIZED_THIS;
+        if is_plain && (receiver == self.lineage.this || !self.lineage.superclasses.contains(&owner)) {
+            return Ok(());
+        }
+        self.check_receiver(types, insn, owner, receiver).map_err(into_error)
+    }
+}
+
+impl Watcher for Rules<'_> {
+    #[inline]
+    fn before(&mut self, insn: &EncodedInstruction<'_>, state: &State) {
+        if let Some(trail) = &mut self.trail {
+            trail.note(insn.offset(), state);
+        }
+    }
+
+    #[inline]
+    fn after(&mut self, _: &EncodedInstruction<'_>, state: &State) -> Result<()> {
+        let (slots, max_stack) = (state.stack.len(), self.code.max_stack);
+        let check = || {
+            require!(Types: slots <= max_stack.into(), "this leaves {slots} slots on the stack, but max_stack is {max_stack}");
+            Ok(())
+        };
+        check().map_err(|fault: Fault| {
+            into_error(fault.with(|finding| finding.help = Some(super::advice::REFRAME.into())))
+        })
+    }
+}
+
+/// A fault as it passes through the interpreter.
+#[cold]
+fn into_error(fault: Fault) -> Error {
+    match fault {
+        Fault::Found(finding) => Error::other(*finding),
+        Fault::Failed(error) => error,
+    }
+}
+
+impl<'a> Rules<'a> {
+    fn check_receiver(
+        &mut self,
+        types: &mut Types<'_>,
+        insn: &EncodedInstruction<'_>,
+        owner: Ty,
+        receiver: Ty,
+    ) -> Check {
+        let (own, this) = (&*self.subject.outline, self.lineage.this);
+        let is_direct = |types: &Types<'_>| owner == this || own.info.superclass.as_ref() == Some(types.name(owner));
+        match insn.opcode() {
+            Opcode::Putfield if receiver == Ty::UNINITIALIZED_THIS => {
+                let is_own = own.member(self.key(insn)?).is_some();
+                require!(Types: is_own, "before `super(...)`, only a field that the class itself declares can be assigned");
+            }
+            Opcode::Invokespecial if receiver == Ty::UNINITIALIZED_THIS => {
+                let name = types.name(owner);
+                require!(Types: is_direct(types), "{name} is neither this class nor its superclass, so its constructor cannot initialize `this`");
+            }
+            Opcode::Invokespecial if receiver.is_object() || receiver == Ty::NULL => {
+                if !is_direct(types) && !own.info.interfaces.contains(types.name(owner)) {
+                    let is_class =
+                        self.subject.file.constant_pool.kind(insn.constant()) == Some(ConstantKind::Methodref);
+                    let is_above = is_class && self.accepts(types, this, owner)?;
+                    let name = types.name(owner);
+                    require!(Types: is_above, "`invokespecial` cannot call {name}, which is neither a superclass nor a direct superinterface");
+                }
+            }
+            Opcode::Invokespecial => self.check_protected(types, insn, owner, owner)?,
+            Opcode::Invokeinterface => {}
+            _ => self.check_protected(types, insn, owner, receiver)?,
+        }
+        Ok(())
+    }
+
+    /// A protected member from another package can be used only on the class's own kind (JVMS 4.10.1.8).
+    fn check_protected(
+        &mut self,
+        types: &mut Types<'_>,
+        insn: &EncodedInstruction<'_>,
+        owner: Ty,
+        receiver: Ty,
+    ) -> Check {
+        let Some(depth) = self.lineage.superclasses.iter().position(|&class| class == owner) else { return Ok(()) };
+        let Some((holder, flags)) = self.subject.inherited(depth, self.key(insn)?).next() else { return Ok(()) };
+        let own = &*self.subject.outline;
+        if !flags.contains(MemberFlags::PROTECTED) || holder.shares_package_with(own) || receiver == Ty::NULL {
+            return Ok(());
+        }
+        let (name, descriptor) = self.name_and_descriptor(insn)?;
+        let is_array_clone = owner == Ty::OBJECT && name == b"clone" && types.name(receiver).is_array();
+        // Any class passes for an interface, but here HotSpot makes an exception of `Object`.
+        if is_array_clone || receiver != Ty::OBJECT && self.accepts(types, receiver, self.lineage.this)? {
+            return Ok(());
+        }
+        let (member, found) = (member_text(name, descriptor), types.describe(receiver));
+        let message = format!(
+            "{}.{member} is protected, so here it can be used only on {}, not on {found}",
+            holder.name, own.name
+        );
+        Err(Fault::new(crate::FindingKind::Types, message).with(|finding| {
+            (finding.expected, finding.found) = (Some(own.name.to_string()), Some(found));
+            finding.help = Some("use it on `this`, or make the member public".into());
+        }))
+    }
+
+    fn name_and_descriptor(&self, insn: &EncodedInstruction<'_>) -> Check<(&'a [u8], &'a [u8])> {
+        crate::linkage::name_and_descriptor(&self.subject.file.constant_pool, insn.constant())
+    }
+
+    fn key(&self, insn: &EncodedInstruction<'_>) -> Check<MemberKey> {
+        self.name_and_descriptor(insn).map(|(name, descriptor)| MemberKey::new(name, descriptor))
+    }
+}

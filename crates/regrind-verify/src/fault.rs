@@ -1,0 +1,69 @@
+//! What ends one check early.
+
+use regrind_codec::index::CodeOffset;
+use regrind_codec::{DecodeError, IndexError, SyntaxError};
+use regrind_edit::Error;
+
+use crate::{Finding, FindingKind};
+
+pub(crate) type Check<T = ()> = Result<T, Fault>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    /// The class is wrong.
+    #[error("{0}")]
+    Found(Box<Finding>),
+    /// There is no telling: the hierarchy cannot be read, or a limit is reached.
+    #[error(transparent)]
+    Failed(#[from] Error),
+}
+
+/// Ends the check with a finding, unless the condition holds. The kind is `Format` if none is given.
+macro_rules! require {
+    ($kind:ident: $condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::fault::Fault::new($crate::FindingKind::$kind, format_args!($($message)+)));
+        }
+    };
+    ($condition:expr, $($message:tt)+) => {
+        require!(Format: $condition, $($message)+)
+    };
+}
+
+impl Fault {
+    #[cold]
+    pub(crate) fn new(kind: FindingKind, message: impl std::fmt::Display) -> Self {
+        Self::Found(Box::new(Finding::new(kind, message.to_string())))
+    }
+
+    #[cold]
+    pub(crate) fn with(mut self, change: impl FnOnce(&mut Finding)) -> Self {
+        if let Self::Found(finding) = &mut self {
+            change(finding);
+        }
+        self
+    }
+
+    /// Says what the fault is in, such as `constant #7`.
+    pub(crate) fn within(self, part: impl std::fmt::Display) -> Self {
+        self.with(|finding| finding.message = format!("{part}: {}", finding.message))
+    }
+
+    /// Blames the instruction at `offset`.
+    pub(crate) fn at(self, offset: usize) -> Self {
+        self.with(|finding| finding.offset = offset.try_into().ok().map(CodeOffset))
+    }
+}
+
+macro_rules! malformed {
+    ($($cause:ty)*) => {$(
+        impl From<$cause> for Fault {
+            #[cold]
+            fn from(cause: $cause) -> Self {
+                Self::new(FindingKind::Format, cause)
+            }
+        }
+    )*};
+}
+
+malformed!(DecodeError IndexError SyntaxError);

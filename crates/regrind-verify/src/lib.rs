@@ -1,0 +1,38 @@
+//! Tells whether a JVM would load and link a class, and explains why not.
+//!
+//! A [`Verifier`] makes the format checks of JVMS 4.8 and 4.9 and the type checks of 4.10.1. Where
+//! HotSpot and the JVMS differ, it follows HotSpot. It also warns of what links but fails when run.
+//!
+//! ```
+//! use regrind_codec::Version;
+//! use regrind_codec::flags::MethodFlags;
+//! use regrind_edit::{Class, Insns, Method, NoHierarchy};
+//! use regrind_verify::{Verdict, Verifier};
+//!
+//! let mut class = Class::new(Version::JAVA_17, "demo/Names");
+//! let first = Method::parse(MethodFlags::STATIC, "first([Ljava/lang/String;)[I")?;
+//! class.add_method(first.with_code(Insns::new().aload(0).areturn())?);
+//!
+//! let verification = Verifier::new(&NoHierarchy).verify(class.to_bytes()?)?;
+//! assert_eq!(verification.verdict(), Verdict::Rejected);
+//! assert_eq!(verification.findings[0].expected.as_deref(), Some("[I"));
+//! # Ok::<(), regrind_edit::Error>(())
+//! ```
+
+#[macro_use]
+mod fault;
+
+mod change;
+mod class;
+mod code;
+mod finding;
+mod format;
+mod inheritance;
+mod linkage;
+mod outline;
+mod verification;
+mod verifier;
+
+pub use finding::{Finding, FindingKind, State, Step};
+pub use verification::{Unchecked, Verdict, Verification};
+pub use verifier::Verifier;

@@ -1,0 +1,92 @@
+//! The order of the checks.
+
+use std::fmt;
+use std::sync::Arc;
+
+use regrind_codec::ClassFile;
+use regrind_edit::{Hierarchy, Result};
+
+use crate::change::{Scope, set_old_faults_aside};
+use crate::class::{Record, Subject};
+use crate::format::Format;
+use crate::outline::{Outline, Outlines};
+use crate::{Finding, FindingKind, Verification, code, inheritance};
+
+/// Verifies classes against a hierarchy. It remembers the classes that it has looked up, and can be
+/// shared by threads.
+///
+/// The [crate's documentation](crate) has an example.
+pub struct Verifier<'h> {
+    outlines: Outlines<'h>,
+}
+
+impl<'h> Verifier<'h> {
+    /// `hierarchy` is asked for the supertypes of a class, and for the classes that its code uses. It
+    /// need not have `java/lang/Object`.
+    pub fn new(hierarchy: &'h (dyn Hierarchy + Sync)) -> Self {
+        Self { outlines: Outlines::new(hierarchy) }
+    }
+
+    /// Verifies the class in `bytes`. If they are no class at all, that is a finding too.
+    ///
+    /// # Errors
+    /// If the hierarchy cannot be read, or a method is too complex to be analysed.
+    pub fn verify(&self, bytes: impl AsRef<[u8]>) -> Result<Verification> {
+        self.verify_part(bytes.as_ref(), |_| Scope::ALL)
+    }
+
+    /// Verifies what differs between two versions of a class, which is faster than all of it.
+    ///
+    /// A fault that `before` has too is among the [old findings](Verification::old_findings), and a
+    /// warning that it has too is left out.
+    ///
+    /// # Errors
+    /// As [`verify`](Self::verify).
+    pub fn verify_change(&self, before: impl AsRef<[u8]>, after: impl AsRef<[u8]>) -> Result<Verification> {
+        let scope = |after: &ClassFile| ClassFile::parse(&before).map_or(Scope::ALL, |old| Scope::between(&old, after));
+        let mut verification = self.verify_part(after.as_ref(), scope)?;
+        if !verification.findings.is_empty() || !verification.warnings.is_empty() {
+            set_old_faults_aside(&mut verification, &self.verify(&before)?);
+        }
+        Ok(verification)
+    }
+
+    fn verify_part(&self, bytes: &[u8], scope: impl FnOnce(&ClassFile) -> Scope) -> Result<Verification> {
+        let file = match ClassFile::parse(bytes) {
+            Ok(file) => file,
+            Err(error) => {
+                let findings = vec![Finding::new(FindingKind::Format, error.to_string())];
+                return Ok(Verification { findings, ..Verification::default() });
+            }
+        };
+        let mut record = Record { file: &file, verification: Verification::default() };
+        self.check(&file, &scope(&file), &mut record)?;
+        let mut verification = record.verification;
+        verification.missing.sort_unstable_by(|first, second| first.as_bytes().cmp(second.as_bytes()));
+        verification.missing.dedup();
+        Ok(verification)
+    }
+
+    fn check(&self, file: &ClassFile, scope: &Scope, record: &mut Record<'_>) -> Result<()> {
+        let mut format = Format::new(file);
+        let Some(bodies) = format.check(scope, record)? else { return Ok(()) };
+        // The members' names have been found wrong already, if there is no outline.
+        let (Ok(outline), false) = (Outline::of(file), format.is_module()) else {
+            return Ok(());
+        };
+        let mut subject =
+            Subject { file, outline: Arc::new(outline), superclasses: Vec::new(), others: &self.outlines };
+        format.check_distinct(&subject.outline, record)?;
+        if inheritance::check(&mut subject, scope, record)? {
+            code::check(&subject, &bodies, scope, record)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl fmt::Debug for Verifier<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Verifier").finish_non_exhaustive()
+    }
+}
