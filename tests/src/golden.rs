@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use regrind::prelude::*;
 use regrind::text::{Disassembler, Dump};
+use regrind::verify::Verifier;
 
 use crate::tree::Tree;
-use crate::{built, fixtures, root};
+use crate::{built, fixtures, mistakes, root};
 
 /// The command that writes them.
 pub const REBUILD: &str = "cargo xtask regen";
@@ -35,6 +36,9 @@ pub fn generate() -> Result<Tree> {
         let reframed = Class::parse(&bytes)?.write(WriteOptions::new().hierarchy(&hierarchy).reframe(true))?;
         add(format!("reframed/{name}.jasm"), text_of(&reframed.bytes)?);
         add(format!("timed/{name}.jasm"), text_of(&timed(&bytes)?)?);
+    }
+    for (name, bytes) in mistakes::all() {
+        add(format!("mistakes/{name}.txt"), format!("{}\n", Verifier::new(&hierarchy).verify(bytes)?).into());
     }
     Ok(tree)
 }

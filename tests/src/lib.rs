@@ -6,6 +6,9 @@ pub mod dump;
 pub mod fixtures;
 pub mod golden;
 pub mod jvm;
+pub mod linker;
+pub mod mistakes;
+pub mod mutants;
 pub mod tree;
 
 use std::path::Path;

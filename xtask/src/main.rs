@@ -6,6 +6,7 @@ mod apps;
 mod bench;
 mod corpus;
 mod judge;
+mod mutants;
 mod regen;
 mod signatures;
 mod transform;
@@ -22,6 +23,8 @@ enum Task {
     Corpus,
     /// Runs the long checks on the corpus, with HotSpot and ASM as judges
     Judge(judge::Args),
+    /// Compares the verifier with HotSpot on damaged classes of the corpus
+    Mutants(mutants::Args),
     /// Rebuilds the golden files under tests/, and removes orphans
     Regen(regen::Args),
     /// Writes a copy of a jar or a directory through the library, for a JVM to judge
@@ -33,6 +36,7 @@ fn main() -> Result<()> {
         Task::Bench(args) => bench::run(&args),
         Task::Corpus => corpus::ensure().map(|directory| println!("{}", directory.display())),
         Task::Judge(args) => judge::run(&args),
+        Task::Mutants(args) => mutants::run(&args),
         Task::Regen(args) => regen::run(&args),
         Task::Transform(args) => transform::run(&args),
     }
