@@ -10,3 +10,4 @@ mod pool;
 mod property;
 mod support;
 mod text;
+mod verify;

@@ -60,6 +60,10 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
                 mistakes.as_slice().len()
             )))
         }
+        Err(TextError::Rejected(findings)) => {
+            show(findings.as_slice(), MOST_ERRORS);
+            Err(Stop::Error(Verdict::Finding, "a JVM would refuse this; nothing was written".into()))
+        }
         Err(error) => Err(args.filter.stop(error)),
     }
 }

@@ -68,6 +68,8 @@ fn facts_of_dump(dump: &Dump<'_>) -> Vec<Fact> {
             [.., "Code", "max_stack" | "max_locals"] => facts.push(("maximum", meaning.clone())),
             [.., "code", offset] if offset != "length" => facts.push(("instruction", format!("{offset} {first}"))),
             [.., "code", _, _] if first.starts_with('#') => facts.push(("operand", first.into())),
+            // JDK 25's `javap` leaves out where a `jsr` goes.
+            [.., "code", _, "jump"] if facts.last().is_some_and(|(_, insn)| insn.contains("jsr")) => {}
             [.., "code", _, "jump"] => facts.push(("target", rest.trim_matches(|c: char| !c.is_ascii_digit()).into())),
             [.., "lines", _, "start"] => line_start = meaning,
             [.., "lines", _, "line"] => facts.push(("line", format!("{meaning} {line_start}"))),
@@ -115,7 +117,7 @@ fn instruction(offset: &str, mnemonic: &str, operand: Option<&str>) -> Vec<Fact>
     };
     let operand = operand.and_then(|operand| match operand {
         _ if operand.starts_with('#') => Some(("operand", operand.into())),
-        _ if opcode.has_targets() && operand != "{" => Some(("target", operand.into())),
+        _ if opcode.has_targets() && operand != "{" && !mnemonic.starts_with("jsr") => Some(("target", operand.into())),
         _ => None,
     });
     [("instruction", format!("{offset} {opcode}"))].into_iter().chain(operand).collect()

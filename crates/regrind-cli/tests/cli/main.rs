@@ -4,3 +4,4 @@ mod check;
 mod rewrite;
 mod sandbox;
 mod text;
+mod verify;

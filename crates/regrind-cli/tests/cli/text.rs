@@ -166,7 +166,7 @@ fn an_output_that_would_destroy_or_escape_is_refused() {
     sandbox.refuses("asm two.jasm -o two.class", "a class file holds one class");
     sandbox.refuses("asm two.jasm -o two.jasm", "would take the place of a text");
     sandbox.refuses("asm twice.jasm -o out", "an earlier text also goes to A.class");
-    sandbox.refuses("asm up.jasm -o out/below/here", "not a plain relative path");
+    sandbox.refuses("asm up.jasm -o out/below/here --no-verify", "not a plain relative path");
     sandbox.refuses("asm missing.jasm -o out", "missing.jasm");
     sandbox.refuses("asm app.jar -o out", "must be disassembled first");
     sandbox.refuses("dis app.jar -o app.jar", "would take the place of classes");

@@ -142,11 +142,13 @@ impl<'a> Assembler<'a> {
             Ok(Done { job, is_as_in_base, original: original.filter(|_| !is_as_in_base), assembled })
         });
         let mut done = sift(done.collect(), &mut mistakes)?;
-        if self.verify && mistakes.is_empty() {
-            sift(verify_all(&mut done, &others), &mut mistakes)?;
-        }
         if let Some(mistakes) = Diagnostics::join(mistakes) {
             return Err(mistakes.into());
+        }
+        if self.verify {
+            let mut findings = Vec::new();
+            sift(verify_all(&mut done, &others), &mut findings)?;
+            Diagnostics::join(findings).map_or(Ok(()), |findings| Err(TextError::Rejected(findings)))?;
         }
         self.check_complete(&jobs)?;
 

@@ -34,6 +34,9 @@ pub enum TextError {
     /// The texts have mistakes.
     #[error(transparent)]
     Mistakes(#[from] Diagnostics),
+    /// The texts assemble, but a JVM would refuse the classes.
+    #[error("{0}")]
+    Rejected(Diagnostics),
     /// This directory has no text.
     #[error("{}: no file in it ends in .{EXTENSION}; give a directory that `dis` wrote, or one file", .0.display())]
     NoText(PathBuf),
