@@ -4,9 +4,12 @@
 
 mod apps;
 mod bench;
+mod cargo;
 mod corpus;
+mod fuzz;
 mod judge;
 mod mutants;
+mod race;
 mod regen;
 mod signatures;
 mod transform;
@@ -21,10 +24,14 @@ enum Task {
     Bench(bench::Args),
     /// Builds the real-world corpus once, and prints its directory
     Corpus,
+    /// Searches for an input that breaks a parser or what is behind it; needs cargo-fuzz
+    Fuzz(fuzz::Args),
     /// Runs the long checks on the corpus, with HotSpot and ASM as judges
     Judge(judge::Args),
     /// Compares the verifier with HotSpot on damaged classes of the corpus
     Mutants(mutants::Args),
+    /// Times regrind beside its peers, in memory and as a whole process
+    Race(race::Args),
     /// Rebuilds the golden files under tests/, and removes orphans
     Regen(regen::Args),
     /// Writes a copy of a jar or a directory through the library, for a JVM to judge
@@ -35,8 +42,10 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
         Task::Corpus => corpus::ensure().map(|directory| println!("{}", directory.display())),
+        Task::Fuzz(args) => fuzz::run(&args),
         Task::Judge(args) => judge::run(&args),
         Task::Mutants(args) => mutants::run(&args),
+        Task::Race(args) => race::run(&args),
         Task::Regen(args) => regen::run(&args),
         Task::Transform(args) => transform::run(&args),
     }

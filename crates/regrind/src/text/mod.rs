@@ -13,6 +13,7 @@ mod error;
 mod output;
 #[cfg(feature = "jar")]
 mod selection;
+#[cfg(feature = "jar")]
 mod verify;
 
 pub use regrind_text::*;

@@ -1,0 +1,176 @@
+//! What holds for any input. `cargo xtask fuzz` looks for one that makes these panic.
+
+use std::fs;
+
+use anyhow::Result;
+use regrind::NoHierarchy;
+use regrind::check::{CheckError, check_class};
+use regrind::codec::ClassFile;
+use regrind::jar::{Archive, Change, Staged};
+use regrind::patch::Relocation;
+use regrind::prelude::*;
+use regrind::signature::{ClassSignature, MethodSignature, TypeSignature};
+use regrind::text::{Disassembler, Dump, Source, diff};
+use regrind::verify::{Verdict, Verifier};
+
+use crate::tree::{self, Tree};
+use crate::{dump, fixtures, mistakes, root};
+
+/// A property of any bytes.
+pub type Property = fn(&[u8]);
+
+/// Each target's name and property.
+pub const TARGETS: [(&str, Property); 4] = [("class", class), ("names", names), ("text", text), ("archive", archive)];
+
+/// Larger seeds only slow the search down.
+pub const LONGEST_INPUT: usize = 6_000;
+
+/// The inputs that a search starts from: those committed for `target`, and some made of the fixtures.
+pub fn seeds(target: &str) -> Result<Tree> {
+    let classes = fixtures::all().into_iter().chain(mistakes::all().map(|(name, bytes)| (name.into(), bytes)));
+    let classes = Vec::from_iter(classes.filter(|(_, bytes)| bytes.len() <= LONGEST_INPUT));
+    let mut made = Vec::new();
+    for (_, bytes) in &classes {
+        let pool = ClassFile::parse(bytes)?.constant_pool;
+        let texts = pool.indices().filter_map(|index| pool.utf8_bytes(index.into()).ok());
+        match target {
+            "class" => made.push(bytes.clone()),
+            "names" => made.extend(texts.filter(|text| text.contains(&b';')).map(Vec::from)),
+            "text" => made.push(Disassembler::new().frames(true).class(&Class::parse(bytes)?).into()),
+            _ => {}
+        }
+    }
+    if target == "archive" {
+        let scratch = tempfile::tempdir()?;
+        for name in ["inner.jar", "outer.jar"] {
+            let jar = Staged::jar(scratch.path().join(name))?;
+            let manifest = b"Manifest-Version: 1.0\r\nMulti-Release: true\r\n\r\n";
+            let inner = ("lib/a.jar".into(), made.last().cloned().unwrap_or_default());
+            jar.add(&[("META-INF/MANIFEST.MF".into(), manifest.into()), ("A.class".into(), classes[0].1.clone()), inner])?;
+            jar.commit()?;
+            made.push(fs::read(scratch.path().join(name))?);
+        }
+    }
+    let mut seeds = tree::read(&root().join("fuzz/cases").join(target))?;
+    seeds.extend(made.into_iter().enumerate().map(|(number, bytes)| (format!("made-{number}").into(), bytes)));
+    Ok(seeds)
+}
+
+/// Whatever parses comes back exactly, by every way; and no edit turns a valid class into an invalid one.
+pub fn class(bytes: &[u8]) {
+    let listing = Dump::of(bytes);
+    assert_is_harmless(&listing.to_string());
+    let verifier = Verifier::new(&NoHierarchy);
+    let verification = verifier.verify(bytes).ok();
+    verification.iter().for_each(|verification| assert_is_harmless(&verification.to_string()));
+    let Ok(file) = ClassFile::parse(bytes) else { return };
+    assert_eq!(file.to_bytes().unwrap(), bytes);
+    dump::check_tiling(bytes).unwrap();
+    match check_class(bytes) {
+        Ok(_) | Err(CheckError::Unreadable(_)) => {}
+        Err(difference) => panic!("{difference}"),
+    }
+    let Ok(class) = Class::parse(bytes) else { return };
+    let text = Disassembler::new().frames(bytes.len() % 2 == 0).class(&class);
+    assert_is_harmless(&text);
+    let source = Source::new("fuzzed", text);
+    let assembled = source.class().and_then(|text| text.assemble(Some(&class), &NoHierarchy));
+    // Below version 51, the verifier does not check enough for its word to be relied on.
+    let is_valid = verification.is_some_and(|it| it.verdict() != Verdict::Rejected && it.unchecked.is_empty());
+    match assembled {
+        Ok(assembled) => assert!(assembled.bytes == bytes, "the text gives other bytes"),
+        Err(mistakes) => assert!(!is_valid, "{mistakes}"),
+    }
+
+    let relocated = Relocation::new().rule("fixture", "moved.away").and_then(|rules| rules.strings(true).apply(bytes));
+    let edits = EDITS.map(|edit| edit(&mut class.clone()));
+    for (number, edited) in edits.into_iter().chain([relocated.map(|relocated| relocated.bytes)]).enumerate() {
+        match edited {
+            Ok(edited) if is_valid => {
+                let findings = verifier.verify(&edited).map_or(Vec::new(), |verification| verification.findings);
+                assert!(findings.is_empty(), "after edit {number}: {}", findings[0]);
+            }
+            Ok(edited) => drop(ClassFile::parse(edited).unwrap()),
+            Err(error) => assert_is_harmless(&error.to_string()),
+        }
+    }
+}
+
+const EDITS: [fn(&mut Class) -> regrind::Result<Vec<u8>>; 5] = [
+    |class| class.edit_methods("*", |code| code.insert_at_start(Insns::new().nop()).map(drop)).and(class.to_bytes()),
+    |class| {
+        let timed = class.edit_methods("*", |code| {
+            let start = code.new_local(Type::LONG);
+            code.around(Insns::new().lconst_0().store(start), Insns::new().load(start).pop2())
+        });
+        timed.and(class.to_bytes())
+    },
+    |class| class.decode_all().and(class.to_bytes()),
+    |class| Ok(class.write(WriteOptions::new().reframe(true))?.bytes),
+    |class| Ok(class.write(WriteOptions::new().compact(true).drop_unknown_attributes(true))?.bytes),
+];
+
+/// A terminal acts on control codes.
+#[track_caller]
+fn assert_is_harmless(text: &str) {
+    assert!(!text.chars().any(|c| c.is_control() && c != '\n'), "{text:?}");
+}
+
+/// A descriptor, a signature or a member that parses is printed as it was, apart from dots for slashes.
+pub fn names(bytes: &[u8]) {
+    let (text, typed) = (JavaStr::from_bytes(bytes), String::from_utf8_lossy(bytes));
+    assert_is_harmless(&text.to_string());
+    if let Ok(units) = text.to_utf16() {
+        assert_eq!(JavaStr::from_utf16(&units).to_utf16().unwrap(), units);
+    }
+    if let Ok(field) = Type::try_from(text.clone()) {
+        assert_eq!(*field.as_java_str(), text);
+        assert_is_harmless(&field.to_java());
+    }
+    if let Ok(method) = MethodDescriptor::try_from(text.clone()) {
+        assert_eq!(*MethodDescriptor::new(method.parameters(), method.return_type()).as_java_str(), text);
+    }
+    let signatures = [
+        TypeSignature::try_from(&text).map(|parsed| parsed.to_java_str()),
+        ClassSignature::try_from(&text).map(|parsed| parsed.to_java_str()),
+        MethodSignature::try_from(&text).map(|parsed| parsed.to_java_str()),
+    ];
+    signatures.into_iter().flatten().for_each(|printed| assert_eq!(printed, text));
+    drop((Type::parse(&typed), MethodDescriptor::parse(&typed), MethodRef::parse(&typed), FieldRef::parse(&typed)));
+}
+
+/// Text that assembles gives a class that survives `dis` and `asm` with the same meaning.
+pub fn text(bytes: &[u8]) {
+    let assemble = |source: Source| source.class()?.assemble(None, &NoHierarchy).map(|assembled| assembled.bytes);
+    let first = match Source::decode("fuzzed", bytes.into()).and_then(assemble) {
+        Ok(first) => Class::parse(first).unwrap(),
+        Err(mistakes) => return assert_is_harmless(&mistakes.to_string()),
+    };
+    if let Ok(second) = assemble(Source::new("printed", Disassembler::new().frames(true).class(&first))) {
+        let changes = diff(&first, &Class::parse(second).unwrap());
+        assert!(changes.is_empty(), "{}", changes[0].hunks);
+    }
+}
+
+/// A JDK image or a jar is read or refused, and a jar that is not changed is written as it was.
+pub fn archive(bytes: &[u8]) {
+    thread_local!(static SCRATCH: tempfile::TempDir = tempfile::tempdir().unwrap());
+    let home = SCRATCH.with(|scratch| scratch.path().to_owned());
+    let (image, copy) = (home.join("lib/modules"), home.join("copy.jar"));
+    fs::create_dir_all(home.join("lib")).and_then(|()| fs::write(image, bytes)).unwrap();
+    let options = Archive::options().nested(true).max_entry_size(1 << 20).max_total_size(1 << 22);
+    for opened in [options.open(&home), options.open_bytes("fuzzed.jar", bytes)] {
+        let Ok(archive) = opened.inspect_err(|error| assert_is_harmless(&error.to_string())) else { continue };
+        for entry in archive.entries() {
+            entry.read().err().inspect(|error| assert_is_harmless(&error.to_string()));
+            entry.class_name().map(|name| archive.find_class(name));
+        }
+        archive.warnings().iter().for_each(|warning| assert_is_harmless(&warning.to_string()));
+        let unchanged = |_| Ok::<_, regrind::jar::Error>((Change::keep(), ()));
+        if archive.kind() == regrind::jar::ArchiveKind::Jar
+            && archive.rewrite(&copy, unchanged).and_then(|(staged, _)| staged.commit()).is_ok()
+        {
+            assert!(fs::read(&copy).unwrap() == bytes, "the jar is written as other bytes");
+        }
+    }
+}
