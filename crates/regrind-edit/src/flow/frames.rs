@@ -1,5 +1,6 @@
 //! A method's frames in full, and their compressed form (JVMS 4.7.4).
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use regrind_codec::ConstantPool;
@@ -41,6 +42,18 @@ impl Analyzer<'_> {
     /// The frames of `table` in full.
     pub fn expand(&mut self, table: &StackMapTable, signature: &Signature, pool: &ConstantPool) -> Result<Frames> {
         Frames::expand(table, signature, pool, &mut self.operands, &mut self.types)
+    }
+}
+
+impl<'a> FrameRef<'a> {
+    /// Its stack, if that has `depth` slots: as it is, or without the objects whose `new` was removed.
+    #[inline]
+    pub(crate) fn stack_of_depth(&self, depth: usize) -> Option<Cow<'a, [Ty]>> {
+        if self.stack.len() == depth {
+            return Some(self.stack.into());
+        }
+        let remaining: Vec<_> = self.stack.iter().copied().filter(|&ty| ty != Ty::TOP).collect();
+        (remaining.len() == depth).then_some(remaining.into())
     }
 }
 

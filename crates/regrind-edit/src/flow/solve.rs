@@ -364,9 +364,11 @@ impl<'a, 'h> Solver<'a, 'h> {
         let (target, locals) = (&mut blocks[block], &mut locals[block * self.graph.locals..][..self.graph.locals]);
         judge.budget.spend(slots.len() + stack.len())?;
         let frame = self.hints.frames.at(offset);
-        let stack_site = |position: usize| {
-            let frame = frame.filter(|frame| frame.stack.len() == stack.len());
-            Site { block, local: None, declared: frame.map(|frame| (frame, frame.stack[position])) }
+        let declared_stack = frame.and_then(|frame| frame.stack_of_depth(stack.len()));
+        let stack_site = |position: usize| Site {
+            block,
+            local: None,
+            declared: frame.zip(declared_stack.as_ref().map(|declared| declared[position])),
         };
 
         if target.reach == Reach::Never {
