@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use regrind::patch::{Donor, Pattern, Recipe, StaticMethod};
+use regrind::patch::{Donor, MemberGlob, Pattern, Recipe, StaticMethod};
 use regrind::{ClassPath, Hierarchy};
 
 use crate::console::{Stop, Verdict};
@@ -54,22 +54,30 @@ fn redirection(text: &str) -> Result<(Pattern, StaticMethod), String> {
     let (from, to) = text.split_once('=').ok_or("expected FROM=TO, as in `java.lang.System.exit=app.Guard.refuse`")?;
     let to: StaticMethod = to.parse().map_err(|error: regrind::codec::SyntaxError| error.to_string())?;
     // One descriptor cannot serve both the reads and the writes of a field.
-    let pattern = match to.descriptor().filter(|_| from.contains(':')).map(|descriptor| descriptor.return_type()) {
-        Some(Some(_)) => Pattern::field_read(from),
-        Some(None) => Pattern::field_write(from),
-        None => Pattern::member(from),
-    };
+    let pattern =
+        match to.descriptor().filter(|_| MemberGlob::new(from).is_field()).map(|descriptor| descriptor.return_type()) {
+            Some(Some(_)) => Pattern::field_read(from),
+            Some(None) => Pattern::field_write(from),
+            None => Pattern::member(from),
+        };
     Ok((pattern, to))
 }
 
 pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
     let input = args.edit.open()?;
     let in_input = ClassPath::new().with_archive(Arc::clone(&input));
-    let known = (&in_input).or(args.edit.class_path.libraries());
-    // A call says whether its owner is an interface, and only the class itself can tell.
+    let class_path = args.edit.class_path.open()?;
+    let libraries = args.edit.class_path.libraries();
     let resolved = |method: &StaticMethod| {
-        let info = known.lookup(method.owner())?;
-        Ok::<_, regrind::Error>(method.clone().on_interface(info.is_some_and(|info| info.is_interface)))
+        // The JDK is opened only for a class that may be its own.
+        let is_platform =
+            ["java", "jdk/"].iter().any(|prefix| method.owner().as_bytes().starts_with(prefix.as_bytes()));
+        for place in [&in_input, if is_platform { &class_path } else { &libraries }] {
+            if let Some(file) = place.find(method.owner()).map_err(regrind::Error::other)? {
+                return method.declared_in(&file.try_into()?);
+            }
+        }
+        Ok(method.clone())
     };
 
     let build = || {
@@ -79,7 +87,7 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
         recipe = on_exit.iter().try_fold(recipe, |recipe, hook| recipe.on_exit(resolved(hook)?))?;
         recipe = replace_string.as_chunks().0.iter().fold(recipe, |recipe, [from, to]| recipe.replace_string(from, to));
         for (pattern, to) in redirect {
-            recipe = recipe.redirect(pattern.clone(), resolved(to)?);
+            recipe = recipe.redirect(pattern.clone(), resolved(to)?)?;
         }
         for path in replace {
             let donor = std::fs::read(path).map_err(regrind::Error::other).and_then(Donor::parse);

@@ -6,7 +6,8 @@ use regrind_edit::attribute::InnerClasses;
 use regrind_edit::{Class, Insn, Result};
 use regrind_pool::{MemberRef, MethodHandle, MethodRef};
 
-use crate::operands::map_handles;
+use crate::PatchError;
+use crate::operands::{is_serializable_lambda, map_handles};
 
 /// Who may use a class or a member, from fewest to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,22 +52,22 @@ pub(crate) fn widen_field(class: &mut Class, name: &str, access: Access) -> Resu
 pub(crate) fn widen_method(class: &mut Class, name: &str, access: Access, is_overridable: bool) -> Result<()> {
     // An interface's methods are private or public (JVMS 4.6).
     let access = if class.is_interface() && access > Access::Private { Access::Public } else { access };
-    let (owner, is_interface) = (class.name().clone(), class.is_interface());
-    let method = class.method_mut(name)?;
-    let was_private = method.flags().contains(MethodFlags::PRIVATE);
+    let method = class.method(name)?;
+    let stops_being_private = method.flags().contains(MethodFlags::PRIVATE) && access > Access::Private;
     let flags = MethodFlags::from_bits(access.widen(method.flags().bits()));
-    method.set_flags(if is_overridable { flags - MethodFlags::FINAL } else { flags });
-    if !was_private || access == Access::Private || method.is_static() || method.is_constructor() {
-        return Ok(());
+    // A subclass may have a method like a private one, but not like a final one.
+    let flags = if is_overridable || stops_being_private { flags - MethodFlags::FINAL } else { flags };
+    if stops_being_private && !method.is_static() && !method.is_constructor() {
+        let callee = MethodRef::new(class.name(), method.name(), method.descriptor().clone());
+        let callee = callee.on_interface(class.is_interface());
+        let (call, kind) = match (is_overridable, class.is_interface()) {
+            (false, _) => (Insn::Invokespecial(callee.clone()), ReferenceKind::InvokeSpecial),
+            (true, false) => (Insn::Invokevirtual(callee.clone()), ReferenceKind::InvokeVirtual),
+            (true, true) => (Insn::Invokeinterface(callee.clone()), ReferenceKind::InvokeInterface),
+        };
+        set_calls(class, &callee, &call, kind)?;
     }
-    let callee = MethodRef::new(owner, method.name(), method.descriptor().clone()).on_interface(is_interface);
-    let (kind, dispatching) = match is_interface {
-        true => (ReferenceKind::InvokeInterface, Insn::Invokeinterface(callee.clone())),
-        false => (ReferenceKind::InvokeVirtual, Insn::Invokevirtual(callee.clone())),
-    };
-    let call = if is_overridable { dispatching } else { Insn::Invokespecial(callee.clone()) };
-    // The class that a lambda becomes cannot make a special call of a method that is not private.
-    set_calls(class, &callee, &call, kind)
+    class.method_mut(name).map(|method| method.set_flags(flags))
 }
 
 /// Makes each call of `callee` in `class` the instruction `call`, and each handle for it one of `kind`.
@@ -86,7 +87,10 @@ pub(crate) fn set_calls(class: &mut Class, callee: &MethodRef, call: &Insn, kind
                     Ok((handle.member == member).then(|| MethodHandle::new(kind, callee.clone())))
                 })?,
             };
-            if new != old {
+            if new != old && is_serializable_lambda(&old) {
+                let refusal = "a serializable reference to the method could not be read back: use a lambda";
+                return Err(code.error_at(Some(id), PatchError::Unsupported(refusal)));
+            } else if new != old {
                 code.replace(id, new)?;
             }
         }

@@ -1,18 +1,18 @@
 //! Code that runs on the way into a method, on the ways out, and around what it does.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use regrind_codec::flags::MethodFlags;
-use regrind_codec::{Opcode, Type};
-use regrind_edit::{CodeEditor, Flow, Insn, InsnId, Insns, Label, Local, Result, TryCatch};
+use regrind_codec::{ClassName, Kind, Opcode, Type};
+use regrind_edit::{CodeEditor, Flow, Insn, InsnId, Insns, Item, Label, Local, Result, TryCatch};
 
-use crate::{Find, Generate, Matched, Pattern};
+use crate::{Find, Generate, Matched, PatchError, Pattern};
 
 /// Adds code to a body, and leaves what the body does alone.
 ///
 /// Advice can use `this`, the [parameters](CodeEditor::parameters) and [locals](CodeEditor::new_local)
 /// of its own. On the way out, it sees `this` and the arguments as they were passed, even if the
 /// method has overwritten them, and it is outside all the method's own try ranges. Later advice goes
-/// around earlier advice.
+/// around earlier advice, so it also runs if that throws: a local that is not set by then is 0 or `null`.
 ///
 /// A constructor is entered once it has called `this(...)` or `super(...)`. No handler can span that
 /// call, so this way each entry has its exit.
@@ -50,7 +50,7 @@ pub trait Advise {
     fn before(&mut self, pattern: &Pattern, advice: impl Into<Insns>) -> Result<Matched>;
 
     /// Runs `advice` after each match, with the match's result on the stack. For a `new`, that is after
-    /// its constructor.
+    /// its constructor. A match that ends in a return, a throw or a `goto` is an error.
     fn after(&mut self, pattern: &Pattern, advice: impl Into<Insns>) -> Result<Matched>;
 }
 
@@ -85,21 +85,43 @@ impl Advise for CodeEditor<'_> {
     fn before(&mut self, pattern: &Pattern, advice: impl Into<Insns>) -> Result<Matched> {
         let (sites, advice) = (self.find(pattern).all()?, advice.into());
         sites.iter().try_for_each(|site| self.insert_before(site, &advice).map(drop))?;
-        Ok(Matched::new(pattern, sites.len()))
+        Ok(Matched::of_pattern(pattern, sites.len()))
     }
 
     fn after(&mut self, pattern: &Pattern, advice: impl Into<Insns>) -> Result<Matched> {
         let (sites, advice) = (self.find(pattern).all()?, advice.into());
         let ends =
             sites.iter().map(|site| Ok((site.last(), self.insn(site.last())?.opcode()))).collect::<Result<Vec<_>>>()?;
+        if let Some(&(last, _)) = ends.iter().find(|(_, opcode)| !opcode.falls_through()) {
+            return Err(self.error_at(Some(last), PatchError::Unsupported("nothing runs after this: use `before`")));
+        }
         let has_new = ends.iter().any(|&(_, opcode)| opcode == Opcode::New);
         let calls = if has_new { constructor_calls(self, &self.flow()?) } else { HashMap::default() };
         for (last, opcode) in ends {
-            let ends = if opcode == Opcode::New { calls.get(&last).cloned().unwrap_or_default() } else { vec![last] };
-            ends.into_iter().try_for_each(|end| self.insert_after(end, &advice).map(drop))?;
+            match opcode {
+                Opcode::New => {
+                    let mut calls = calls.get(&last).into_iter().flatten();
+                    calls.try_for_each(|&call| self.insert_after(call, &advice).map(drop))?;
+                }
+                Opcode::Monitorenter | Opcode::Monitorexit => after_monitor(self, last, &advice)?,
+                _ => self.insert_after(last, &advice).map(drop)?,
+            }
         }
-        Ok(Matched::new(pattern, sites.len()))
+        Ok(Matched::of_pattern(pattern, sites.len()))
     }
+}
+
+/// The handler that releases a monitor must cover just the code that runs while it is held, so the
+/// try ranges that start or end behind `monitor` do so before `advice`.
+fn after_monitor(code: &mut CodeEditor<'_>, monitor: InsnId, advice: &Insns) -> Result<()> {
+    let behind = code.items()?.into_iter().skip_while(|item| !matches!(item, Item::Insn(id, _) if *id == monitor));
+    let labels: Vec<_> =
+        behind.skip(1).map_while(|item| if let Item::Label(label) = item { Some(label) } else { None }).collect();
+    code.insert_after(monitor, advice)?;
+    let boundary = code.label_after(monitor)?;
+    let bounds = code.try_catches_mut()?.iter_mut().flat_map(|range| [&mut range.start, &mut range.end]);
+    bounds.filter(|bound| labels.contains(bound)).for_each(|bound| *bound = boundary);
+    Ok(())
 }
 
 /// For each `new`, the calls that initialize its object.
@@ -127,6 +149,7 @@ fn weave(code: &mut CodeEditor<'_>, mut advice: Advice) -> Result<()> {
     let (flow, insns) = (code.flow()?, code.opcodes());
     let copies = copy_arguments(code, [&mut advice.on_return, &mut advice.on_throw, &mut advice.finally]);
     let Advice { entry, on_return, on_throw, finally } = advice;
+    let defaults = default_locals(code, &insns, &entry, on_throw.iter().chain(&finally))?;
     let mut ranges = Vec::new();
     if on_throw.is_some() || finally.is_some() {
         let runs = insns
@@ -137,7 +160,7 @@ fn weave(code: &mut CodeEditor<'_>, mut advice: Advice) -> Result<()> {
     }
     // The entry code goes in first, so that the labels directly before the ranges are behind it.
     enter(code, &flow, entry)?;
-    code.insert_at_start(copies)?;
+    code.insert_at_start(copies.then(defaults))?;
     let ranges = ranges.into_iter().map(|(first, last)| Ok((code.label_before(first)?, code.label_after(last)?)));
     let ranges = ranges.collect::<Result<Vec<_>>>()?;
 
@@ -179,8 +202,7 @@ fn catch_all(
     if ranges.is_empty() {
         return Ok(());
     }
-    let (handler, thrown) =
-        (code.new_label(), finally.map(|_| Type::of_class(regrind_codec::ClassName::THROWABLE)).transpose()?);
+    let (handler, thrown) = (code.new_label(), finally.map(|_| Type::of_class(ClassName::THROWABLE)).transpose()?);
     let thrown = thrown.map(|descriptor| code.new_local(descriptor));
     code.append(Insns::new().label(handler).then(way_out(thrown, true, advice, finally, Insns::new().athrow())))?;
     code.try_catches_mut()?.extend(ranges.iter().map(|&(start, end)| TryCatch::new(start, end, handler, None)));
@@ -198,6 +220,39 @@ fn way_out(local: Option<Local>, is_on_stack: bool, advice: Insns, finally: Opti
         (None, false) => vec![load, advice, leave],
     };
     parts.into_iter().fold(Insns::new(), Generate::then_if_reached)
+}
+
+/// Code that presets the locals which `handlers` read and the body sets, since it may throw before it does.
+fn default_locals<'a>(
+    code: &CodeEditor<'_>,
+    body: &[(InsnId, Opcode)],
+    entry: &Insns,
+    handlers: impl Iterator<Item = &'a Insns>,
+) -> Result<Insns> {
+    let is_set_on_entry = |slot| entry.insns().filter_map(stored_local).any(|local| local.slot == slot);
+    let read = handlers.flat_map(Insns::insns).filter(|insn| stored_local(insn).is_none()).filter_map(Insn::local);
+    let (mut unset, mut defaults) = (HashSet::from_iter(read.filter(|&slot| !is_set_on_entry(slot))), Insns::new());
+    for &(id, _) in body {
+        if unset.is_empty() {
+            break;
+        }
+        if let Some(local) = stored_local(&code.insn(id)?).filter(|local| unset.remove(&local.slot)) {
+            defaults = defaults.push_default(local.kind).store(local);
+        }
+    }
+    Ok(defaults)
+}
+
+fn stored_local(insn: &Insn) -> Option<Local> {
+    let (slot, kind) = match *insn {
+        Insn::Istore(slot) => (slot, Kind::Int),
+        Insn::Lstore(slot) => (slot, Kind::Long),
+        Insn::Fstore(slot) => (slot, Kind::Float),
+        Insn::Dstore(slot) => (slot, Kind::Double),
+        Insn::Astore(slot) => (slot, Kind::Reference),
+        _ => return None,
+    };
+    Some(Local { slot, kind })
 }
 
 /// Points `snippets` at copies of the arguments that they use, and returns the code that makes those.

@@ -9,6 +9,7 @@ macro_rules! conditions {
     ($( $(#[$meta:meta])* $name:ident unless $jump:ident, )*) => {
         /// What a branch or a loop tests, and takes off the stack.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
         pub enum Condition { $( $(#[$meta])* $name, )* }
 
         impl Condition {

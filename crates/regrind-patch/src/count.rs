@@ -1,11 +1,13 @@
 //! How many matches a patch expects, and how many it has.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::ops::{Add, AddAssign};
 
-use regrind_edit::Result;
+use regrind_edit::{Class, Inserted, Result};
 
-use crate::PatchError;
+use crate::closest::Sought;
+use crate::{PatchError, Pattern};
 
 /// How many matches are expected. A number converts to exactly that many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,19 +51,34 @@ impl fmt::Display for Count {
 
 /// How often a verb matched. Those of several verbs, or of several classes, add up, and each verb
 /// keeps its own count.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 #[must_use = "a patch that matches nothing is a mistake: call `some` or `expect`, or return this from the run over a jar"]
-pub struct Matched(Vec<(String, usize)>);
+pub struct Matched(Vec<Tally>);
+
+#[derive(Clone, Debug)]
+struct Tally {
+    what: String,
+    count: usize,
+    sought: Sought,
+}
 
 impl Matched {
     /// Says that the search for `what` had `count` matches.
     pub fn new(what: impl fmt::Display, count: usize) -> Self {
-        Self(vec![(what.to_string(), count)])
+        Self::of_search(what, Sought::Other, count)
+    }
+
+    pub(crate) fn of_search(what: impl fmt::Display, sought: Sought, count: usize) -> Self {
+        Self(vec![Tally { what: what.to_string(), count, sought }])
+    }
+
+    pub(crate) fn of_pattern(pattern: &Pattern, count: usize) -> Self {
+        Self::of_search(pattern, Sought::Insns(pattern.clone()), count)
     }
 
     /// How many matches there are in all.
     pub fn count(&self) -> usize {
-        self.0.iter().map(|(_, count)| count).sum()
+        self.0.iter().map(|tally| tally.count).sum()
     }
 
     /// Checks that each verb matched at least once, and returns the count.
@@ -77,23 +94,59 @@ impl Matched {
     /// # Errors
     /// If it is another.
     pub fn expect(&self, expected: impl Into<Count>) -> Result<usize> {
+        self.expect_among(expected, None::<Class>)
+    }
+
+    /// As [`expect`](Self::expect). If a verb has no match, and only then, `classes` are searched for
+    /// what comes closest.
+    ///
+    /// # Errors
+    /// If the count is another.
+    pub fn expect_among(
+        &self,
+        expected: impl Into<Count>,
+        classes: impl IntoIterator<Item = impl Borrow<Class>>,
+    ) -> Result<usize> {
         let (expected, found) = (expected.into(), self.count());
-        let (what, expected, found) = match self.0.iter().find(|(_, count)| *count == 0) {
-            Some((what, _)) if found > 0 && !expected.admits(0) => (what.clone(), Count::SOME, 0),
+        let (what, expected, found, candidates) = match self.0.iter().find(|tally| tally.count == 0) {
+            Some(miss) if !expected.admits(0) => {
+                let expected = if self.0.len() == 1 { expected } else { Count::SOME };
+                (miss.what.clone(), expected, 0, miss.sought.closest(classes))
+            }
             _ if expected.admits(found) => return Ok(found),
-            _ if self.0.is_empty() => ("the patch".into(), expected, found),
-            _ => (Vec::from_iter(self.0.iter().map(|(what, _)| what.as_str())).join(" and "), expected, found),
+            _ if self.0.is_empty() => ("matches of the patch".into(), expected, found, Vec::new()),
+            _ => (Vec::from_iter(self.0.iter().map(|tally| &*tally.what)).join(" and "), expected, found, Vec::new()),
         };
-        Err(PatchError::Matches { what, expected, found, candidates: Vec::new() }.into())
+        Err(PatchError::Matches { what, expected, found, candidates }.into())
+    }
+}
+
+/// What an edit of one body may return to [`edit_methods`](crate::Select::edit_methods): its own
+/// [`Matched`], or else `()` or [`Inserted`], for the body to count as one match.
+pub trait Counted: Sized {
+    /// The matches of all the `edits`, given the count of the `bodies`.
+    #[doc(hidden)]
+    fn total(bodies: Matched, _edits: Vec<Self>) -> Matched {
+        bodies
+    }
+}
+
+impl Counted for () {}
+
+impl Counted for Inserted {}
+
+impl Counted for Matched {
+    fn total(_bodies: Matched, edits: Vec<Self>) -> Matched {
+        edits.into_iter().sum()
     }
 }
 
 impl AddAssign for Matched {
     fn add_assign(&mut self, other: Self) {
-        for (what, count) in other.0 {
-            match self.0.iter_mut().find(|(own, _)| *own == what) {
-                Some((_, own)) => *own += count,
-                None => self.0.push((what, count)),
+        for tally in other.0 {
+            match self.0.iter_mut().find(|own| own.what == tally.what) {
+                Some(own) => own.count += tally.count,
+                None => self.0.push(tally),
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Why a patch cannot be applied.
 
-use regrind_codec::{ClassName, JavaStr, MethodDescriptor};
+use regrind_codec::{ClassName, JavaStr, MethodDescriptor, Version};
 use regrind_edit::Error;
 use regrind_pool::{Constant, MethodRef};
 
@@ -11,7 +11,7 @@ use crate::Count;
 #[non_exhaustive]
 pub enum PatchError {
     /// Something matches more or less often than expected.
-    #[error("{what} should match {expected}, but matches {found}{}", listed(*.found, .candidates))]
+    #[error("{what}: found {found}, but expected {expected}{}", listed(*.found, .candidates))]
     #[non_exhaustive]
     Matches {
         /// What was looked for.
@@ -31,6 +31,17 @@ pub enum PatchError {
         target: MethodRef,
         /// The descriptor that fits exactly.
         needed: MethodDescriptor,
+    },
+    /// The class of a static method that was to be called has none of that name.
+    #[error("{class} has no static method `{name}` that other classes can call{}", listed(0, .candidates))]
+    #[non_exhaustive]
+    NoStaticMethod {
+        /// The class.
+        class: ClassName,
+        /// The name.
+        name: JavaStr,
+        /// The static methods that it has, closest first.
+        candidates: Vec<String>,
     },
     /// A constant was to replace one of another type.
     #[error("{to} cannot replace {from}: their types differ")]
@@ -59,6 +70,19 @@ pub enum PatchError {
         /// What to do.
         advice: &'static str,
     },
+    /// A donor's code needs a part of the JDK that is newer than the target.
+    #[error(
+        "{feature} needs class version {needs}, but the target has {has}: compile the donor with the target's `--release`"
+    )]
+    #[non_exhaustive]
+    TooNew {
+        /// What it is.
+        feature: &'static str,
+        /// The first version that has it.
+        needs: Version,
+        /// The target's version.
+        has: Version,
+    },
     /// Code would assign a final field outside its class's initializers (JVMS 6.5, `putfield`).
     #[error("{field} is final in {class}, so only an initializer may assign it: clear its FINAL flag first")]
     #[non_exhaustive]
@@ -82,15 +106,6 @@ fn listed(found: usize, candidates: &[String]) -> String {
     let more = if candidates.len() > SHOWN { "\n  and more" } else { "" };
     let lines: String = candidates.iter().take(SHOWN).map(|candidate| format!("\n  {candidate}")).collect();
     if candidates.is_empty() { String::new() } else { format!("{lead}{lines}{more}") }
-}
-
-/// `candidates`, those that are most like `wanted` first.
-pub(crate) fn closest_first(wanted: &str, mut candidates: Vec<String>) -> Vec<String> {
-    let wanted = wanted.replace('.', "/");
-    candidates.sort_by_cached_key(|text| {
-        std::cmp::Reverse(strsim::sorensen_dice(&wanted, &text.replace('.', "/")).to_bits())
-    });
-    candidates
 }
 
 impl From<PatchError> for Error {

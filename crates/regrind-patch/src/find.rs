@@ -3,7 +3,7 @@
 use regrind_codec::Opcode;
 use regrind_edit::{Anchor, Code, InsnId, Result};
 
-use crate::error::closest_first;
+use crate::closest::closest_first;
 use crate::pattern::Step;
 use crate::{Count, PatchError, Pattern};
 
@@ -163,8 +163,10 @@ impl Matches<'_> {
                 return Ok(spans.into_iter().map(describe).collect());
             }
         }
-        let alike = insns.iter().filter(|(_, opcode)| steps[0].1.concerns(*opcode));
-        Ok(closest_first(&steps[0].1.to_string(), alike.map(|(id, _)| self.describe(*id)).collect()))
+        let alike = insns.iter().filter(|(_, opcode)| steps[0].1.resembles(*opcode));
+        let texts = alike.map(|&(id, _)| Ok((id, self.code.insn(id)?.to_string()))).collect::<Result<_>>()?;
+        let ranked = closest_first(&steps[0].1.subject(), texts, |(_, text)| text);
+        Ok(ranked.into_iter().map(|(id, _)| self.describe(id)).collect())
     }
 
     fn describe(self, id: InsnId) -> String {

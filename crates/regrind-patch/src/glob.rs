@@ -9,7 +9,7 @@ use wildmatch::WildMatch;
 /// A pattern for a name or a descriptor.
 ///
 /// `*` stands for any text, slashes included, and `?` for one character. All else stands for itself,
-/// `$`, `<`, `[` and `(` too, except that a dot is taken for a slash.
+/// `$`, `<`, `[` and `(` too, except that a dot is taken for a slash. A class's name may end in `.class`.
 ///
 /// ```
 /// use regrind_patch::Glob;
@@ -31,8 +31,9 @@ impl Glob {
 
     /// The glob that `pattern` spells.
     pub fn new(pattern: &str) -> Self {
-        Self(match pattern.trim().replace('.', "/") {
-            pattern if pattern == "*" => Form::Any,
+        let pattern = pattern.trim();
+        Self(match pattern.strip_suffix(".class").unwrap_or(pattern).replace('.', "/") {
+            pattern if is_all_stars(&pattern) => Form::Any,
             pattern if pattern.contains(['*', '?']) => Form::Wild(WildMatch::new(&pattern)),
             pattern => Form::Exact(pattern.into()),
         })
@@ -48,17 +49,45 @@ impl Glob {
     }
 
     /// Whether it matches all of a name from a class file.
-    pub fn matches_name(&self, name: &JavaStr) -> bool {
+    pub(crate) fn matches_name(&self, name: &JavaStr) -> bool {
+        self.matches_bytes(name.as_bytes())
+    }
+
+    /// Whether it matches all of some modified UTF-8.
+    pub(crate) fn matches_bytes(&self, bytes: &[u8]) -> bool {
         match &self.0 {
             Form::Any => true,
-            Form::Exact(exact) => exact == name,
-            Form::Wild(pattern) => pattern.matches(&name.to_str().unwrap_or_else(|_| name.to_string().into())),
+            Form::Exact(exact) => exact.as_bytes() == bytes,
+            Form::Wild(pattern) => match str::from_utf8(bytes) {
+                Ok(text) => pattern.matches(text),
+                Err(_) => {
+                    let name = JavaStr::from_bytes(bytes);
+                    pattern.matches(&name.to_str().unwrap_or_else(|_| name.to_string().into()))
+                }
+            },
         }
+    }
+
+    pub(crate) fn is_any(&self) -> bool {
+        self.0 == Form::Any
     }
 
     /// The one text that it matches, if it has no wildcard.
     pub(crate) fn exact(&self) -> Option<&JavaStr> {
         if let Form::Exact(exact) = &self.0 { Some(exact) } else { None }
+    }
+}
+
+fn is_all_stars(pattern: &str) -> bool {
+    !pattern.is_empty() && pattern.bytes().all(|byte| byte == b'*')
+}
+
+/// A member that is spelled as Java source, Javadoc or `javap` has it, in our spelling.
+pub(crate) fn plain_member(text: &str) -> String {
+    let text = text.trim().replace("::", ".").replace(":(", "(").replace("\"<", "<").replace(">\"", ">");
+    match text.split_once('#') {
+        Some((owner, rest)) if !owner.is_empty() && !owner.contains('(') => format!("{owner}.{rest}"),
+        _ => text,
     }
 }
 
@@ -88,7 +117,9 @@ impl fmt::Display for Glob {
 /// | `java.lang.System.exit` | every overload |
 /// | `*.close()` | in any class, with no parameters |
 /// | `com.example.*` | everything in the class `com.example`, or in a class below that package |
-/// | `app/Config.limit:I` | one field |
+/// | `app/Config.limit:I`, `app/Config.limit:*` | a field |
+///
+/// `System::exit`, `System#exit` and `System.exit:(I)V` are taken too, with the class's whole name.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MemberGlob {
     owner: Glob,
@@ -102,15 +133,15 @@ pub struct MemberGlob {
 impl MemberGlob {
     /// The glob that `pattern` spells.
     pub fn new(pattern: &str) -> Self {
-        let pattern = pattern.trim();
+        let pattern = plain_member(pattern);
         let (head, descriptor) = pattern.split_at(pattern.find(['(', ':']).unwrap_or(pattern.len()));
         let (owner, name) = head.rsplit_once(['.', '/']).unwrap_or(("*", head));
         Self {
             owner: owner.into(),
-            package: (name == "*").then(|| format!("{owner}/*").into()),
-            name: if name.is_empty() { Glob::ANY } else { name.into() },
+            package: is_all_stars(name).then(|| format!("{owner}/*").into()),
+            name: if name.is_empty() && !descriptor.is_empty() { Glob::ANY } else { name.into() },
             descriptor: match descriptor {
-                "" => Glob::ANY,
+                "" | ":" => Glob::ANY,
                 _ if descriptor.ends_with(')') => format!("{descriptor}*").into(),
                 _ => descriptor.trim_start_matches(':').into(),
             },
@@ -119,7 +150,7 @@ impl MemberGlob {
     }
 
     /// Whether it matches the member of `owner` with this name and descriptor.
-    pub fn matches(&self, owner: &ClassName, name: &JavaStr, descriptor: &JavaStr) -> bool {
+    pub(crate) fn matches(&self, owner: &ClassName, name: &JavaStr, descriptor: &JavaStr) -> bool {
         self.name.matches_name(name) && self.descriptor.matches_name(descriptor) && self.matches_owner(owner)
     }
 
@@ -130,12 +161,17 @@ impl MemberGlob {
             .any(|glob| glob.matches_name(owner.as_java_str()))
     }
 
+    /// The glob for the class, unless it may also be that of a package.
+    pub(crate) fn owner_alone(&self) -> Option<&Glob> {
+        self.package.is_none().then_some(&self.owner)
+    }
+
     pub(crate) fn name(&self) -> &Glob {
         &self.name
     }
 
     /// Whether it has a descriptor, and that is a field's.
-    pub(crate) fn is_field(&self) -> bool {
+    pub fn is_field(&self) -> bool {
         self.is_field
     }
 

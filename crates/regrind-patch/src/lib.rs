@@ -12,6 +12,7 @@
 //! | replace, wrap or open up a member; mark a class | [`Restructure`], [`Shape`] |
 //! | take a method from a class that you wrote in Java | [`Donor`] |
 //! | write conversions, branches, loops and `try` | [`Generate`] |
+//! | do what `regrind patch` does | [`Recipe`] |
 //!
 //! A verb that can match any number of places returns [`Matched`]. Check it, or hand it to the run
 //! over a whole jar, which does: a patch that matches nothing is a mistake.
@@ -31,6 +32,7 @@
 mod access;
 mod advice;
 mod blocks;
+mod closest;
 mod count;
 mod donor;
 mod error;
@@ -46,13 +48,14 @@ mod rename;
 mod restructure;
 mod select;
 mod shape;
+mod static_method;
 mod substitute;
 mod subtype;
 
 pub use access::Access;
 pub use advice::Advise;
 pub use blocks::Condition;
-pub use count::{Count, Matched};
+pub use count::{Count, Counted, Matched};
 pub use donor::Donor;
 pub use error::PatchError;
 pub use find::{Find, Matches, Site};
@@ -61,8 +64,8 @@ pub use glob::{Glob, MemberGlob};
 pub use operands::string_literals;
 pub use pattern::Pattern;
 pub use recipe::{Applied, Recipe};
-pub use redirect::StaticMethod;
 pub use restructure::{Restructure, parameter_names};
 pub use select::{Classes, Methods, Select};
 pub use shape::Shape;
+pub use static_method::StaticMethod;
 pub use substitute::Substitute;

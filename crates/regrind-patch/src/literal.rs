@@ -108,6 +108,11 @@ fn rehash_switches(code: &mut CodeEditor<'_>, from: &JavaStr, to: &JavaStr) -> R
     let is_shared = insns.iter().any(shares_hash);
     for (position, (id, insn)) in insns.iter().enumerate() {
         let Some((mut cases, default)) = cases_of(insn) else { continue };
+        if is_clojure_case(&insns, position, from) {
+            let refusal =
+                PatchError::Unsupported("Clojure's `case` cannot be given another string: exclude this method");
+            return Err(code.error_at(Some(*id), refusal));
+        }
         let mut before = insns[position.saturating_sub(REACH)..position].iter();
         let is_on_hash = before.any(|(_, insn)| insn.method().is_some_and(|method| *method.name() == "hashCode"));
         let Some(&(_, target)) = cases.iter().find(|&&(key, _)| key == old && is_on_hash) else { continue };
@@ -135,6 +140,18 @@ fn rehash_switches(code: &mut CodeEditor<'_>, from: &JavaStr, to: &JavaStr) -> R
         code.replace(*id, Insns::from(dispatch(cases, default)).then(tie_break))?;
     }
     Ok(())
+}
+
+/// Clojure switches on some bits of the hash, picked to tell apart just the literals that it had.
+fn is_clojure_case(insns: &[(InsnId, Insn)], switch: usize, literal: &JavaStr) -> bool {
+    /// The call, a shift and a mask.
+    const REACH: usize = 5;
+    let calls = |insn: &Insn, name: &str| {
+        insn.method().is_some_and(|method| *method.owner() == "clojure/lang/Util" && *method.name() == name)
+    };
+    let compares = |pair: &[(InsnId, Insn)]| pair[0].1 == Insn::push(literal) && calls(&pair[1].1, "equiv");
+    insns[switch.saturating_sub(REACH)..switch].iter().any(|(_, insn)| calls(insn, "hash"))
+        && insns[switch..].windows(2).any(compares)
 }
 
 fn cases_of(insn: &Insn) -> Option<(Vec<(i32, Label)>, Label)> {

@@ -117,11 +117,11 @@ impl Pattern {
 
     /// Whether the constants of `class` leave room for a match.
     pub(crate) fn may_match(&self, class: &Class) -> bool {
-        let has = |text: Option<&JavaStr>| text.is_none_or(|text| class.may_mention(|own| own == text.as_bytes()));
+        let has = |glob: &Glob| glob.is_any() || class.may_mention(|own| glob.matches_bytes(own));
         self.steps.iter().all(|(_, step)| match step {
-            Step::Call(member) | Step::Field(member, ..) => has(member.name().exact()),
-            Step::New(name) => has(name.exact()),
-            Step::Constant(Constant::String(text)) => has(Some(text)),
+            Step::Call(member) | Step::Field(member, ..) => has(member.name()) && member.owner_alone().is_none_or(has),
+            Step::New(name) => has(name),
+            Step::Constant(Constant::String(text)) => class.may_mention(|own| own == text.as_bytes()),
             Step::Text(part) => class.may_mention(|own| contains(own, part.as_bytes())),
             _ => true,
         })
@@ -139,7 +139,7 @@ impl From<Step> for Pattern {
     }
 }
 
-pub(crate) fn contains(text: &[u8], part: &[u8]) -> bool {
+fn contains(text: &[u8], part: &[u8]) -> bool {
     memchr::memmem::find(text, part).is_some()
 }
 
@@ -158,6 +158,28 @@ impl Step {
             Self::Opcode(own) => *own == opcode,
             Self::Insn(insn) => insn.opcode() == opcode,
             Self::Any | Self::Custom(_) => true,
+        }
+    }
+
+    /// Whether an instruction with this opcode is worth showing to someone who found no match.
+    pub(crate) fn resembles(&self, opcode: Opcode) -> bool {
+        match self {
+            Self::Call(_) | Self::Field(..) => {
+                (Opcode::Getstatic.to_byte()..=Opcode::Invokeinterface.to_byte()).contains(&opcode.to_byte())
+            }
+            Self::Constant(Constant::String(_)) => opcode == Opcode::Ldc,
+            _ => self.concerns(opcode),
+        }
+    }
+
+    /// What it looks for, as the operand of an instruction is shown.
+    pub(crate) fn subject(&self) -> String {
+        match self {
+            Self::Call(member) | Self::Field(member, ..) => member.to_string(),
+            Self::New(class) => class.to_string(),
+            Self::Constant(value) => value.to_string(),
+            Self::Text(part) => part.to_string(),
+            _ => self.to_string(),
         }
     }
 

@@ -4,6 +4,7 @@ use regrind_codec::{ClassName, JavaStr, MethodDescriptor, Type};
 use regrind_edit::{Class, CodeEditor, Error, Insns, Result};
 use regrind_pool::{Constant, MethodRef};
 
+use crate::closest::Sought;
 use crate::redirect::redirect;
 use crate::substitute::{may_have, replace_in_fields};
 use crate::{Advise, Donor, Matched, Methods, Pattern, StaticMethod, literal};
@@ -16,7 +17,7 @@ use crate::{Advise, Donor, Matched, Methods, Pattern, StaticMethod, literal};
 /// ```
 /// use regrind_patch::{Methods, Recipe};
 ///
-/// let recipe = Recipe::new(Methods::named("com.example.*.handle*")).on_entry("probe.Probe.hit".parse()?)?;
+/// let recipe = Recipe::new(Methods::named("com.example.*.handle*")).on_entry("probe.Probe.hit")?;
 /// # Ok::<(), regrind_edit::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -58,22 +59,25 @@ impl Recipe {
     ///
     /// # Errors
     /// If `hook` has another descriptor than `(Ljava/lang/String;)V`.
-    pub fn on_entry(self, hook: StaticMethod) -> Result<Self> {
-        Ok(Self { on_entry: Some(as_hook(&hook)?), ..self })
+    pub fn on_entry(self, hook: impl TryInto<StaticMethod, Error: Into<Error>>) -> Result<Self> {
+        Ok(Self { on_entry: Some(as_hook(hook)?), ..self })
     }
 
     /// Calls `hook` in the same way on each return and each throw.
     ///
     /// # Errors
     /// As [`on_entry`](Self::on_entry).
-    pub fn on_exit(self, hook: StaticMethod) -> Result<Self> {
-        Ok(Self { on_exit: Some(as_hook(&hook)?), ..self })
+    pub fn on_exit(self, hook: impl TryInto<StaticMethod, Error: Into<Error>>) -> Result<Self> {
+        Ok(Self { on_exit: Some(as_hook(hook)?), ..self })
     }
 
     /// [Redirects](crate::Substitute::redirect) each match of `pattern`.
-    pub fn redirect(mut self, pattern: Pattern, to: StaticMethod) -> Self {
-        self.redirections.push((pattern, to));
-        self
+    ///
+    /// # Errors
+    /// If `to` is text that names no method.
+    pub fn redirect(mut self, pattern: Pattern, to: impl TryInto<StaticMethod, Error: Into<Error>>) -> Result<Self> {
+        self.redirections.push((pattern, to.try_into().map_err(Into::into)?));
+        Ok(self)
     }
 
     /// [Replaces](crate::Substitute::replace_constant) a string literal. Constant fields are included
@@ -114,7 +118,7 @@ impl Recipe {
         for position in positions.into_iter().filter(|_| has_hooks || is_possible.contains(&true)) {
             let (method, before) = (&mut class.methods_mut()[position], counts.clone());
             let edit = |mut code: CodeEditor<'_>| {
-                self.substitute(&mut code, &is_possible, &mut counts)?;
+                self.substitute(&mut code, &owner, &is_possible, &mut counts)?;
                 self.hook(&mut code, owner.as_bytes())
             };
             match method.code_mut().and_then(|code| code.map(edit).transpose()) {
@@ -130,25 +134,40 @@ impl Recipe {
         for ((from, to), count) in self.constants.iter().zip(&counts) {
             let in_fields =
                 if self.methods.takes_whole_classes() && !is_callee { replace_in_fields(class, from, to) } else { 0 };
-            applied.matched += Matched::new(Pattern::constant(from), count + in_fields);
+            applied.matched += self.matched(&Pattern::constant(from), count + in_fields);
         }
         for ((pattern, _), count) in self.redirections.iter().zip(&counts[self.constants.len()..]) {
-            applied.matched += Matched::new(pattern, *count);
+            applied.matched += self.matched(pattern, *count);
         }
         if has_hooks {
-            applied.matched += Matched::new(&self.methods, hooked);
+            applied.matched += self.methods.matched(hooked);
         }
         Ok(applied)
     }
 
+    fn matched(&self, pattern: &Pattern, count: usize) -> Matched {
+        match self.methods.takes_whole_classes() {
+            true => Matched::of_pattern(pattern, count),
+            false => {
+                Matched::of_search(format_args!("{pattern} in {}", self.methods), Sought::Insns(pattern.clone()), count)
+            }
+        }
+    }
+
     /// Each slice has an entry for each constant, and then for each redirection.
-    fn substitute(&self, code: &mut CodeEditor<'_>, is_possible: &[bool], counts: &mut [usize]) -> Result<()> {
+    fn substitute(
+        &self,
+        code: &mut CodeEditor<'_>,
+        class: &ClassName,
+        is_possible: &[bool],
+        counts: &mut [usize],
+    ) -> Result<()> {
         for part in (0..counts.len()).filter(|&part| is_possible[part]) {
             counts[part] += match self.constants.get(part) {
                 Some((from, to)) => literal::replace(code, from, to)?,
                 None => {
                     let (pattern, to) = &self.redirections[part - self.constants.len()];
-                    redirect(code, pattern, to)?
+                    redirect(code, Some(class), pattern, to)?
                 }
             };
         }
@@ -168,6 +187,6 @@ impl Recipe {
     }
 }
 
-fn as_hook(hook: &StaticMethod) -> Result<MethodRef> {
-    hook.fitting(&MethodDescriptor::new([Type::STRING], None))
+fn as_hook(hook: impl TryInto<StaticMethod, Error: Into<Error>>) -> Result<MethodRef> {
+    hook.try_into().map_err(Into::into)?.fitting(&MethodDescriptor::new([Type::STRING], None))
 }

@@ -29,7 +29,7 @@ pub trait Restructure {
     fn widen_field(&mut self, field: &str, access: Access) -> Result<()>;
 
     /// Gives a method at least this access. If it was private, the class's own calls still reach this
-    /// very method, even where a subclass has one like it.
+    /// very method, even where a subclass has one like it. Those of its nestmates go to the subclass's.
     fn widen_method(&mut self, method: &str, access: Access) -> Result<()>;
 
     /// Makes a method at least protected, and not final. If it was private, the class's own calls now go
@@ -78,6 +78,11 @@ impl Restructure for Class {
         let code = code.ok_or_else(|| {
             refuse(PatchError::Unsupported("an initializer, or a method without code, cannot be wrapped: advise it"))
         })?;
+        if original.is_empty() || original.contains(['.', ';', '[', '/', '<', '>']) {
+            return Err(refuse(PatchError::Unsupported(
+                "the original needs a plain name, without a class or any of `.;[/<>`",
+            )));
+        }
         let flags = wrapped.flags() & (MethodFlags::STATIC | MethodFlags::STRICT)
             | MethodFlags::PRIVATE
             | MethodFlags::SYNTHETIC;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use regrind_codec::Opcode;
 use regrind_codec::flags::{ClassFlags, MethodFlags};
 use regrind_edit::attribute::Attributes;
-use regrind_edit::{Class, Code, CodeEditor, Error, Hierarchy, Method, NoHierarchy, Result};
+use regrind_edit::{Class, Code, CodeEditor, Error, ErrorKind, Hierarchy, Method, NoHierarchy, Result};
 
-use crate::error::closest_first;
+use crate::closest::Sought;
 use crate::subtype::has_supertype;
-use crate::{Count, Find, Glob, Matched, MemberGlob, PatchError, Pattern};
+use crate::{Count, Counted, Find, Glob, Matched, MemberGlob, PatchError, Pattern};
 
 /// Conditions on a class, all of which must hold.
 #[derive(Clone, Default)]
@@ -98,10 +98,26 @@ impl Classes {
     }
 }
 
+impl fmt::Display for Classes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_names(f, "classes", &self.names)?;
+        self.supertypes.iter().try_for_each(|(glob, _)| write!(f, " below `{glob}`"))?;
+        self.annotations.iter().try_for_each(|glob| write!(f, " with @{glob}"))?;
+        self.with_flags.named().try_for_each(|(flag, _)| write!(f, " with {flag}"))?;
+        self.without_flags.named().try_for_each(|(flag, _)| write!(f, " without {flag}"))?;
+        self.uses.iter().try_for_each(|pattern| write!(f, " with {pattern}"))
+    }
+}
+
 impl fmt::Debug for Classes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Classes").field("names", &self.names).field("uses", &self.uses).finish_non_exhaustive()
+        fmt::Display::fmt(self, f)
     }
+}
+
+fn write_names(f: &mut fmt::Formatter<'_>, noun: &str, names: &[impl fmt::Display]) -> fmt::Result {
+    f.write_str(noun)?;
+    names.iter().enumerate().try_for_each(|(at, glob)| write!(f, " {} `{glob}`", if at == 0 { "named" } else { "or" }))
 }
 
 /// Conditions on a method, all of which must hold. Text converts to [`Methods::named`].
@@ -115,7 +131,7 @@ impl fmt::Debug for Classes {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Methods {
-    classes: Classes,
+    classes: Option<Classes>,
     names: Vec<MemberGlob>,
     excluded: Vec<MemberGlob>,
     with_flags: MethodFlags,
@@ -149,7 +165,7 @@ impl Methods {
 
     /// Only those of these classes.
     pub fn of(self, classes: Classes) -> Self {
-        Self { classes, ..self }
+        Self { classes: Some(classes), ..self }
     }
 
     /// Only those that have all of these flags.
@@ -179,7 +195,7 @@ impl Methods {
         let mut positions = Vec::new();
         let may_match = (self.names.is_empty() || self.names.iter().any(|glob| glob.matches_owner(class.name())))
             && self.uses.iter().all(|pattern| pattern.may_match(class));
-        if !may_match || !self.classes.matches(class)? {
+        if !may_match || !all(&self.classes, |classes| classes.matches(class))? {
             return Ok(positions);
         }
         for (position, method) in class.methods().iter().enumerate() {
@@ -196,6 +212,19 @@ impl Methods {
             }
         }
         Ok(positions)
+    }
+
+    /// Says that `count` of them were found.
+    pub(crate) fn matched(&self, count: usize) -> Matched {
+        Matched::of_search(self, self.sought(), count)
+    }
+
+    fn sought(&self) -> Sought {
+        match (self.names.first(), self.uses.first()) {
+            (Some(name), _) => Sought::Methods(name.to_string()),
+            (None, Some(pattern)) => Sought::Insns(pattern.clone()),
+            (None, None) => Sought::Other,
+        }
     }
 
     /// Whether a glob without wildcards in its name asks for `method`.
@@ -223,16 +252,13 @@ impl From<&Methods> for Methods {
 
 impl fmt::Display for Methods {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("methods")?;
-        self.names
-            .iter()
-            .enumerate()
-            .try_for_each(|(at, glob)| write!(f, " {} `{glob}`", if at == 0 { "named" } else { "or" }))?;
+        write_names(f, "methods", &self.names)?;
         self.excluded.iter().try_for_each(|glob| write!(f, " but not `{glob}`"))?;
         self.annotations.iter().try_for_each(|glob| write!(f, " with @{glob}"))?;
         self.with_flags.named().try_for_each(|(flag, _)| write!(f, " with {flag}"))?;
         self.without_flags.named().try_for_each(|(flag, _)| write!(f, " without {flag}"))?;
-        self.uses.iter().try_for_each(|pattern| write!(f, " with {pattern}"))
+        self.uses.iter().try_for_each(|pattern| write!(f, " with {pattern}"))?;
+        self.classes.iter().try_for_each(|classes| write!(f, " of {classes}"))
     }
 }
 
@@ -244,14 +270,15 @@ pub trait Select {
     /// The selected methods, to change. There must be so many: the error lists them, or the closest.
     fn select_mut(&mut self, methods: impl Into<Methods>, expected: impl Into<Count>) -> Result<Vec<&mut Method>>;
 
-    /// The only selected method, to change.
-    fn select_one(&mut self, methods: impl Into<Methods>) -> Result<&mut Method>;
+    /// An editor for the body of the only selected method.
+    fn select_code(&mut self, methods: impl Into<Methods>) -> Result<CodeEditor<'_>>;
 
-    /// Calls `edit` on the body of each selected method that has one, and counts those.
-    fn edit_methods(
+    /// Calls `edit` on the body of each selected method that has one. Counts those bodies or, if `edit`
+    /// returns a [`Matched`], its matches.
+    fn edit_methods<C: Counted>(
         &mut self,
         methods: impl Into<Methods>,
-        edit: impl FnMut(&mut CodeEditor<'_>) -> Result<()>,
+        edit: impl FnMut(&mut CodeEditor<'_>) -> Result<C>,
     ) -> Result<Matched>;
 }
 
@@ -266,7 +293,7 @@ impl Select for Class {
         if !expected.admits(positions.len()) {
             let (what, key) = (methods.to_string(), |position: usize| self.methods()[position].key().to_string());
             let candidates = match positions.is_empty() {
-                true => closest_first(&what, (0..self.methods().len()).map(key).collect()),
+                true => methods.sought().closest([&*self]),
                 false => positions.iter().copied().map(key).collect(),
             };
             return Err(Error::from(PatchError::Matches { what, expected, found: positions.len(), candidates })
@@ -276,22 +303,25 @@ impl Select for Class {
         Ok(all.filter(|(position, _)| positions.binary_search(position).is_ok()).map(|(_, method)| method).collect())
     }
 
-    fn select_one(&mut self, methods: impl Into<Methods>) -> Result<&mut Method> {
-        self.select_mut(methods, 1).map(|mut only| only.remove(0))
+    fn select_code(&mut self, methods: impl Into<Methods>) -> Result<CodeEditor<'_>> {
+        let class = self.name().clone();
+        let method = self.select_mut(methods, 1)?.remove(0);
+        let key = method.key();
+        method.code_mut()?.ok_or_else(|| Error::from(ErrorKind::NoCode).in_member(key).in_class(&class))
     }
 
-    fn edit_methods(
+    fn edit_methods<C: Counted>(
         &mut self,
         methods: impl Into<Methods>,
-        mut edit: impl FnMut(&mut CodeEditor<'_>) -> Result<()>,
+        mut edit: impl FnMut(&mut CodeEditor<'_>) -> Result<C>,
     ) -> Result<Matched> {
-        let (methods, mut count) = (methods.into(), 0);
+        let (methods, mut edits) = (methods.into(), Vec::new());
         for position in methods.positions(self)? {
             let method = &mut self.methods_mut()[position];
             let edited = method.code_mut()?.map(|mut code| edit(&mut code)).transpose();
-            count += usize::from(edited.map_err(|error| error.in_member(method.key()))?.is_some());
+            edits.extend(edited.map_err(|error| error.in_member(method.key()))?);
         }
-        Ok(Matched::new(methods, count))
+        Ok(C::total(methods.matched(edits.len()), edits))
     }
 }
 

@@ -10,10 +10,13 @@ use crate::{Matched, Pattern, StaticMethod, literal};
 /// Puts one thing for another, in the body that a [`CodeEditor`] edits or throughout a [`Class`].
 pub trait Substitute {
     /// Calls the static method `to` instead of each call, field access or `new` that matches. Method
-    /// references, such as `System::exit`, follow. The class that has `to` is left alone.
+    /// references, such as `System::exit`, follow.
     ///
     /// `to` takes the receiver, if there is one, and then the arguments or the field's new value. It
     /// returns what the method or the field gave, or the new object.
+    ///
+    /// Throughout a class, what would lead from `to` back to itself stays: all in the class that has
+    /// `to`, and each call through `super`.
     ///
     /// # Errors
     /// If the descriptor of `to` does not fit a match, or the pattern is of another kind.
@@ -31,22 +34,24 @@ pub trait Substitute {
 
 impl Substitute for CodeEditor<'_> {
     fn redirect(&mut self, pattern: &Pattern, to: impl TryInto<StaticMethod, Error: Into<Error>>) -> Result<Matched> {
-        Ok(Matched::new(pattern, redirect(self, pattern, &to.try_into().map_err(Into::into)?)?))
+        Ok(Matched::of_pattern(pattern, redirect(self, None, pattern, &to.try_into().map_err(Into::into)?)?))
     }
 
     fn replace_constant(&mut self, from: impl Into<Constant>, to: impl Into<Constant>) -> Result<Matched> {
         let (from, to) = (from.into(), to.into());
         literal::check_alike(&from, &to)?;
-        literal::replace(self, &from, &to).map(|count| Matched::new(Pattern::constant(from), count))
+        literal::replace(self, &from, &to).map(|count| Matched::of_pattern(&Pattern::constant(from), count))
     }
 }
 
 impl Substitute for Class {
     fn redirect(&mut self, pattern: &Pattern, to: impl TryInto<StaticMethod, Error: Into<Error>>) -> Result<Matched> {
         let to = to.try_into().map_err(Into::into)?;
-        let is_candidate = to.owner() != self.name() && pattern.may_match(self);
-        let count = if is_candidate { in_each_body(self, |code| redirect(code, pattern, &to))? } else { 0 };
-        Ok(Matched::new(pattern, count))
+        let name = self.name().clone();
+        let is_candidate = *to.owner() != name && pattern.may_match(self);
+        let count =
+            if is_candidate { in_each_body(self, |code| redirect(code, Some(&name), pattern, &to))? } else { 0 };
+        Ok(Matched::of_pattern(pattern, count))
     }
 
     fn replace_constant(&mut self, from: impl Into<Constant>, to: impl Into<Constant>) -> Result<Matched> {
@@ -56,7 +61,7 @@ impl Substitute for Class {
         if may_have(self, &from) {
             count += in_each_body(self, |code| literal::replace(code, &from, &to))?;
         }
-        Ok(Matched::new(Pattern::constant(from), count))
+        Ok(Matched::of_pattern(&Pattern::constant(from), count))
     }
 }
 

@@ -20,8 +20,9 @@ use crate::{Matched, Methods};
 /// | private methods that the target has with other code | are refused: declare one `native` to mean the target's |
 /// | nested classes, and fields that it initializes | are refused, since they would be left behind |
 ///
-/// Code that is too new for the target's version fails when the target is written. If anything else
-/// is refused, the target stays as it was.
+/// To use what the target inherits, give the donor the target's supertypes. Compile it for the target's
+/// Java release: a concatenation, say, that only a later JDK can link is refused. If anything is
+/// refused, the target stays as it was.
 #[derive(Clone, Debug)]
 pub struct Donor(Class);
 

@@ -4,17 +4,25 @@ use foldhash::HashMap;
 use regrind_codec::flags::{FieldFlags, MethodFlags};
 use regrind_codec::{ClassName, JavaStr, MethodDescriptor, Opcode, ReferenceKind, Version};
 use regrind_edit::attribute::{ConstantValue, Exceptions, InnerClasses, NestHost, RuntimeVisibleAnnotations};
-use regrind_edit::{Class, Code, Error, Field, Insn, Method, Result};
+use regrind_edit::{Class, Code, Error, Field, Insn, Item, Label, Method, Result};
 use regrind_pool::{MemberRef, MethodRef};
 
 use crate::PatchError;
 use crate::access::set_calls;
-use crate::operands::is_serializable_lambda;
+use crate::operands::{is_linked_by, is_serializable_lambda};
 use crate::rename::Renamer;
 use crate::restructure::set_body;
 
 /// From this version only an initializer may assign a final field (JVMS 6.5, `putfield`).
 const STRICT_FINALS: Version = Version::new(53, 0);
+
+/// What javac leaves to a bootstrap method, that method's class, and the first version to come with it.
+const LINKED_FEATURES: [(&str, &str, Version); 4] = [
+    ("a lambda or a method reference", "invoke/LambdaMetafactory", Version::JAVA_8),
+    ("this form of string concatenation", "invoke/StringConcatFactory", Version::new(53, 0)),
+    ("a record's own method", "runtime/ObjectMethods", Version::new(58, 0)),
+    ("a switch on patterns", "runtime/SwitchBootstraps", Version::JAVA_17),
+];
 
 pub(super) struct Transplant<'a> {
     donor: &'a Class,
@@ -28,7 +36,7 @@ pub(super) struct Transplant<'a> {
 }
 
 pub(super) fn is_lambda(method: &Method) -> bool {
-    method.flags().contains(MethodFlags::PRIVATE | MethodFlags::SYNTHETIC)
+    method.flags().contains(MethodFlags::PRIVATE | MethodFlags::SYNTHETIC) && !method.is_constructor()
 }
 
 /// Renames one class, and nothing else.
@@ -117,23 +125,56 @@ impl<'a> Transplant<'a> {
         self.target.methods().iter().position(|method| method.name() == name && method.descriptor() == descriptor)
     }
 
-    /// Refuses what only works with the donor's own supertypes, or its own `$deserializeLambda$`.
+    fn is_target_supertype(&self, name: &ClassName) -> bool {
+        Some(name) == self.target.superclass() || self.target.interfaces().contains(name)
+    }
+
+    /// The donor's direct supertypes that are not the target's.
+    fn lacking_supertypes(&self) -> impl Iterator<Item = &ClassName> {
+        let own = self.donor.superclass().into_iter().chain(self.donor.interfaces());
+        own.filter(|name| **name != ClassName::OBJECT && !self.is_target_supertype(name))
+    }
+
+    /// Refuses a member that the donor inherits, unless the target has it or inherits the same.
+    fn check_inherited(&self, member: &MemberRef) -> Result<()> {
+        let mut keys = (self.target.fields().iter().map(|own| (own.name(), own.descriptor().as_java_str())))
+            .chain(self.target.methods().iter().map(|own| (own.name(), own.descriptor().as_java_str())));
+        match self.lacking_supertypes().find(|name| *name != self.target.name()) {
+            Some(lacking) if !keys.any(|key| key == (member.name(), member.descriptor())) => Err(left_behind(
+                format_args!("{} of its supertype {lacking}", member.name()),
+                "give the donor the target's supertypes",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses what only works with the donor's own supertypes, its own `$deserializeLambda$`, or its version.
     fn check_code(&self, method: &Method, code: &Code) -> Result<()> {
         let mut own = method.clone();
         let flow = own.code_mut()?.filter(|_| method.is_constructor()).map(|code| code.flow()).transpose()?;
         for (id, insn) in code.insns()? {
             let is_super_constructor = flow.as_ref().is_some_and(|flow| flow.constructor_calls().contains(&id));
-            let is_supertype =
-                |owner| Some(owner) == self.target.superclass() || self.target.interfaces().contains(owner);
+            let is_supertype = |owner| self.is_target_supertype(owner);
             let refusal = match &insn {
                 _ if is_serializable_lambda(&insn) => {
                     left_behind("$deserializeLambda$", "use a lambda that is not serializable")
+                }
+                Insn::Invokedynamic(site) => {
+                    let has = self.target.version();
+                    match LINKED_FEATURES.iter().find(|(_, factory, needs)| has < *needs && is_linked_by(site, factory))
+                    {
+                        Some(&(feature, _, needs)) => PatchError::TooNew { feature, needs, has }.into(),
+                        None => continue,
+                    }
                 }
                 Insn::Invokespecial(callee) if callee.owner() == self.donor.name() || is_supertype(callee.owner()) => {
                     continue;
                 }
                 Insn::Invokespecial(callee)
-                    if is_super_constructor || !callee.is_constructor() && *callee.owner() != ClassName::OBJECT =>
+                    if is_super_constructor
+                        || !callee.is_constructor()
+                            && *callee.owner() != ClassName::OBJECT
+                            && self.lacking_supertypes().next().is_some() =>
                 {
                     left_behind(
                         format_args!("its supertype {}", callee.owner()),
@@ -208,14 +249,22 @@ impl<'a> Transplant<'a> {
         Ok(name)
     }
 
-    /// Whether the instructions are the same, and so are the offsets that they jump to.
+    /// Whether the instructions and the try ranges are the same, whatever their offsets.
     fn has_same_code(&self, donated: &Method, own: &Method) -> Result<bool> {
-        let listing = |method: &Method| -> Result<Vec<String>> {
-            let insns = method.code()?.unwrap_or_default().insns()?;
-            insns
-                .iter()
-                .map(|(_, insn)| Ok(Become(self.donor.name(), self.target.name()).insn(insn)?.to_string()))
-                .collect()
+        let anywhere = Label::new();
+        let listing = |method: &Method| -> Result<_> {
+            let code = method.code()?.unwrap_or_default();
+            let (mut insns, mut positions, ranges) = (Vec::new(), HashMap::default(), code.try_catches()?);
+            for item in code.items()? {
+                match item {
+                    Item::Label(label) => drop(positions.insert(label, insns.len())),
+                    Item::Insn(_, insn) => insns.push(Become(self.donor.name(), self.target.name()).insn(&insn)?),
+                }
+            }
+            let jumps = insns.iter_mut().flat_map(Insn::targets_mut).map(|target| std::mem::replace(target, anywhere));
+            let bounds = ranges.iter().flat_map(|range| [range.start, range.end, range.handler]);
+            let places: Vec<_> = jumps.chain(bounds).map(|label| positions.get(&label).copied()).collect();
+            Ok((insns, places, Vec::from_iter(ranges.into_iter().map(|range| range.catch_type))))
         };
         Ok(listing(donated)? == listing(own)?)
     }
@@ -287,19 +336,19 @@ impl Renamer for Transplant<'_> {
     }
 
     fn member(&mut self, member: &MemberRef) -> Result<JavaStr> {
-        let donor = Some(self.donor).filter(|donor| donor.name() == member.owner());
+        let donor = self.donor;
         let is_it = |name: &JavaStr, descriptor: &JavaStr| name == member.name() && descriptor == member.descriptor();
-        if let Some(field) =
-            donor.and_then(|donor| donor.fields().iter().find(|own| is_it(own.name(), own.descriptor().as_java_str())))
-        {
-            self.adopt_field(field)?;
+        if donor.name() != member.owner() {
+            return Ok(member.name().clone());
         }
-        match donor
-            .and_then(|donor| donor.methods().iter().find(|own| is_it(own.name(), own.descriptor().as_java_str())))
-        {
-            Some(method) => self.names.get(&method.key()).cloned().map_or_else(|| self.adopt_method(method), Ok),
-            None => Ok(member.name().clone()),
+        if let Some(method) = donor.methods().iter().find(|own| is_it(own.name(), own.descriptor().as_java_str())) {
+            return self.names.get(&method.key()).cloned().map_or_else(|| self.adopt_method(method), Ok);
         }
+        match donor.fields().iter().find(|own| is_it(own.name(), own.descriptor().as_java_str())) {
+            Some(field) => self.adopt_field(field)?,
+            None => self.check_inherited(member)?,
+        }
+        Ok(member.name().clone())
     }
 }
 

@@ -45,6 +45,7 @@ pub struct Patcher<'a> {
     keep_shape: bool,
     verify: bool,
     progress: &'a (dyn Fn() + Sync),
+    additions: Vec<Class>,
 }
 
 /// What the threads of one run share.
@@ -86,6 +87,7 @@ impl<'a> Patcher<'a> {
             keep_shape: false,
             verify: true,
             progress: &|| {},
+            additions: Vec::new(),
         }
     }
 
@@ -129,6 +131,13 @@ impl<'a> Patcher<'a> {
         Self { verify, ..self }
     }
 
+    /// Adds a class that the patched code needs to the output, a jar or a directory, at the path that
+    /// its name implies. It is not patched itself.
+    pub fn add_class(mut self, class: Class) -> Self {
+        self.additions.push(class);
+        self
+    }
+
     /// What to call for each entry of the input, from any thread.
     pub fn progress(self, progress: &'a (dyn Fn() + Sync)) -> Self {
         Self { progress, ..self }
@@ -156,11 +165,28 @@ impl<'a> Patcher<'a> {
         self.settle_doubts(&mut visits, &staged, &hierarchy)?;
         let matched = run.matched.into_inner().unwrap_or_else(PoisonError::into_inner);
         let report = Report { matches: matched.count(), ..self.report(visits) };
-        if let Err(error) = matched.expect(self.expected) {
+        if let Err(error) = matched.expect_among(self.expected, self.selected_classes()) {
             return Err(RunError::Matches { error, report: Box::new(report) });
         }
+        staged.add(&self.added_entries(&hierarchy)?)?;
         staged.commit()?;
         Ok(report)
+    }
+
+    /// Those that can be read.
+    fn selected_classes(&self) -> impl Iterator<Item = Class> {
+        self.input.entries().filter_map(|entry| Class::parse(entry.read_class(|name| self.selects(name)).ok()??).ok())
+    }
+
+    fn added_entries(&self, hierarchy: &dyn Hierarchy) -> Result<Vec<(String, Vec<u8>)>, RunError> {
+        let entry = |class: &Class| {
+            let path = format!("{}.class", class.name());
+            match class.to_bytes_with(hierarchy) {
+                Ok(bytes) => Ok((path, bytes)),
+                Err(error) => Err(RunError::Failed(Failure { path, error })),
+            }
+        };
+        self.additions.iter().map(entry).collect()
     }
 
     fn visit(&self, entry: Entry<'_>, run: &Run<'_>) -> Result<(Option<Vec<u8>>, Visit), RunError> {
@@ -200,7 +226,8 @@ impl<'a> Patcher<'a> {
             }
         }
         visit.is_changed = written.bytes != bytes;
-        let matched = outcome.matched.unwrap_or_else(|| Matched::new("the patch", visit.is_changed.into()));
+        let matched =
+            outcome.matched.unwrap_or_else(|| Matched::new("classes that the patch changes", visit.is_changed.into()));
         *run.matched.lock().unwrap_or_else(PoisonError::into_inner) += matched;
         Ok((visit.is_changed.then_some(written.bytes), visit))
     }

@@ -131,7 +131,7 @@ pub enum RunError {
     #[error("{0}")]
     Failed(Failure),
     /// The patch had another number of matches than expected.
-    #[error("{error}, among {} classes{}", .report.changed.len() + .report.unchanged, hint(.report))]
+    #[error("{error}\nClasses searched: {}{}", .report.changed.len() + .report.unchanged, hint(.report))]
     #[non_exhaustive]
     Matches {
         /// What did not match as it should.
@@ -144,9 +144,9 @@ pub enum RunError {
 fn hint(report: &Report) -> String {
     const SHOWN: usize = 8;
     match (&report.changed[..], report.failed.first()) {
-        ([], Some(failure)) => format!(", and fails on {failure}"),
-        ([], None) if report.unchanged == 0 => ": check the names of the classes".into(),
-        ([], None) => ": check the names and descriptors in it".into(),
+        ([], Some(failure)) => format!("; the patch fails on {failure}"),
+        ([], None) if report.unchanged == 0 => "; check the names of the classes".into(),
+        ([], None) => "; check the names and descriptors in the patch".into(),
         (changed, _) => {
             let shown: Vec<_> = changed.iter().take(SHOWN).map(|path| path.escape_debug().to_string()).collect();
             format!("; the patch changes {}{}", shown.join(", "), if changed.len() > SHOWN { " and more" } else { "" })
