@@ -8,7 +8,7 @@
 //! Each result is printed, or the simple name of what was thrown, and the output is joined by spaces.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::{env, fs, io, thread};
@@ -23,7 +23,7 @@ static HOME: LazyLock<Option<PathBuf>> =
     LazyLock::new(|| regrind::jar::find_jdk().filter(|home| release(home).is_some_and(|release| release >= OLDEST)));
 
 /// The Java release of the JDK in `home`, such as 17.
-pub fn release(home: &std::path::Path) -> Option<u32> {
+pub fn release(home: &Path) -> Option<u32> {
     let text = fs::read_to_string(home.join("release")).ok()?;
     let version = text.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?;
     version.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
@@ -43,11 +43,29 @@ pub fn home() -> Option<PathBuf> {
 
 /// What `call` prints, or why the JVM refuses the classes. An empty `call` only links them.
 pub fn judge(classes: &[impl AsRef<[u8]>], call: &str) -> Option<Result<String, String>> {
-    let mut java = Command::new(home()?.join("bin/java"))
-        .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp"])
+    judge_with(&[], &fixtures::directory(), classes, call)
+}
+
+/// The command `java`, set to start quickly.
+pub fn java() -> Option<Command> {
+    let mut java = Command::new(home()?.join("bin/java"));
+    java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]);
+    Some(java)
+}
+
+/// As [`judge`], with `options` for the JVM, and `class_path` in place of the compiled fixtures.
+pub fn judge_with(
+    options: &[&str],
+    class_path: &Path,
+    classes: &[impl AsRef<[u8]>],
+    call: &str,
+) -> Option<Result<String, String>> {
+    let mut java = java()?
+        .args(options)
+        .arg("-cp")
         .arg(root().join("fixtures/harness"))
         .arg("Judge")
-        .arg(fixtures::directory())
+        .arg(class_path)
         .args(call.split_whitespace())
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

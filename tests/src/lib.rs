@@ -1,5 +1,6 @@
 //! What the tests and `cargo xtask regen` share. `docs/testing.md` has the overview.
 
+pub mod app;
 pub mod builder;
 pub mod built;
 pub mod dump;

@@ -6,6 +6,7 @@ mod coverage;
 mod edit;
 mod frames;
 mod golden;
+mod patch;
 mod pool;
 mod property;
 mod support;
