@@ -8,7 +8,8 @@ use xshell::{Shell, cmd};
 /// The jars of the corpus that `Apps.java` has work for.
 pub(crate) const NAMES: [&str; 4] = ["clojure", "ecj", "h2", "rhino"];
 
-/// Checks that the program `name` gives the same result from `patched` as from the corpus, and calls the probe.
+/// Checks that the program `name` gives the same result from `patched` as from the corpus, and leaves
+/// each method that it enters.
 pub(crate) fn check(corpus: &Path, name: &str, patched: &Path) -> Result<()> {
     let (shell, scratch) = (Shell::new()?, tempfile::tempdir()?);
     let (out, bin) = (scratch.path(), corpus.join("java17/bin"));
@@ -16,16 +17,18 @@ pub(crate) fn check(corpus: &Path, name: &str, patched: &Path) -> Result<()> {
     cmd!(shell, "{bin}/javac -nowarn -proc:none -cp {jars} -d {out} {sources...}").quiet().ignore_stderr().run()?;
 
     // The other jars are there only for the driver to link.
-    let run = |jar: &Path| -> Result<(String, u64)> {
+    let run = |jar: &Path| -> Result<(String, u64, u64)> {
         let class_path = std::env::join_paths([out, jar, &jars, &corpus.join("lib/*")])?;
         let output = cmd!(shell, "{bin}/java -cp {class_path} Apps {name} {out}").read()?;
         let (result, counts) = output.rsplit_once('\n').context("the driver printed no counts")?;
-        Ok((result.into(), counts.split(' ').next().unwrap_or_default().parse()?))
+        let (hits, leaves) = counts.split_once(' ').context("the driver printed one count")?;
+        Ok((result.into(), hits.parse()?, leaves.parse()?))
     };
-    let (expected, _) = run(&corpus.join(format!("jars/{name}.jar")))?;
-    let (result, hits) = run(patched)?;
-    println!("{name}: {result} ({hits} calls of the probe)");
+    let (expected, ..) = run(&corpus.join(format!("jars/{name}.jar")))?;
+    let (result, hits, leaves) = run(patched)?;
+    println!("{name}: {result} ({hits} entries, {leaves} exits)");
     ensure!(result == expected, "the original gives {expected}");
     ensure!(hits > 0, "the probe was never called");
+    ensure!(hits == leaves, "not every entry has its exit");
     Ok(())
 }

@@ -41,8 +41,12 @@ enum Check {
     Text,
     /// The spans of `dump` tile every class
     Dump,
-    /// Each jar links after `regrind patch --on-entry`, and the programs among them still work
+    /// Each jar links after `regrind patch --on-entry --on-exit`, and the programs among them still work
     Patch,
+    /// Each jar and `java.desktop` link with hooks, with timing, and with a call on both sides of each call
+    Advice,
+    /// Each jar links after observing, redirecting, wrapping and donating all that can be, and wrapped programs still work
+    Verbs,
 }
 
 /// A jar, or a module of a JDK.
@@ -126,7 +130,9 @@ impl Check {
     fn applies_to(self, input: &Input) -> bool {
         match self {
             Self::Reframe => input.module.as_ref().is_some_and(|(_, module)| module == "java.base"),
-            Self::Patch => input.module.is_none(),
+            Self::Patch | Self::Verbs => input.module.is_none(),
+            // With hooks in `java.base`, a JVM cannot boot.
+            Self::Advice => input.module.as_ref().is_none_or(|(_, module)| module == "java.desktop"),
             Self::RoundTrip | Self::Signatures | Self::Symbolic | Self::Text | Self::Dump => true,
         }
     }
@@ -159,15 +165,32 @@ impl Judge {
             Check::Text => self.through_text(input, scratch.path(), out),
             Check::Dump => check_dumps(path),
             Check::Patch => {
-                cmd!(shell, "{regrind} patch {path} -o {out} --on-entry probe/Probe.hit --no-jdk").quiet().run()?;
-                self.link(input, out)?;
-                if apps::NAMES.contains(&input.name.as_str()) {
-                    apps::check(&self.corpus, &input.name, out)
-                } else {
-                    Ok(())
-                }
+                let hooks = ["--on-entry", "probe/Probe.hit", "--on-exit", "probe/Probe.leave"];
+                cmd!(shell, "{regrind} patch {path} -o {out} {hooks...} --no-jdk").quiet().run()?;
+                self.link(input, out).and_then(|()| self.run_app(input, out))
+            }
+            Check::Advice => ["hooks", "timing", "calls"].iter().try_for_each(|name| self.transform(name, input, out)),
+            Check::Verbs => {
+                ["observe", "redirect", "donate", "wrap"]
+                    .iter()
+                    .try_for_each(|name| self.transform(name, input, out))?;
+                self.run_app(input, out)
             }
         }
+    }
+
+    /// Only a method that grows too large may be left as it was.
+    fn transform(&self, name: &str, input: &Input, out: &Path) -> Result<()> {
+        let (xtask, path) = (env::current_exe()?, &input.path);
+        let report = cmd!(self.shell, "{xtask} transform {name} {path} {out}").read()?;
+        println!("{name}: {report}");
+        let mut kept = report.lines().filter(|line| line.starts_with("left as it was"));
+        ensure!(kept.all(|line| line.contains("a method can have 65535")), "{name}: a method could not be written");
+        self.link(input, out)
+    }
+
+    fn run_app(&self, input: &Input, out: &Path) -> Result<()> {
+        if apps::NAMES.contains(&input.name.as_str()) { apps::check(&self.corpus, &input.name, out) } else { Ok(()) }
     }
 
     fn through_text(&self, input: &Input, scratch: &Path, out: &Path) -> Result<()> {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use regrind::codec::attribute::{CompilationID, SourceID};
 use regrind::codec::{ClassFile, Constant};
 use regrind_tests::tree::{self, Tree};
-use regrind_tests::{fixtures, golden, jvm, root};
+use regrind_tests::{app, fixtures, golden, jvm, root};
 use xshell::{Shell, cmd};
 
 /// Another javac would emit other bytes.
@@ -19,6 +19,10 @@ const SOURCES: [(&str, &[&str]); 4] = [
     ("jcov", &["--release", "17", "-Xjcov"]),
     ("module", &["--release", "17"]),
 ];
+
+/// The same for the program that the tests of patching work on.
+const PATCHING_SOURCES: [(&str, &[&str]); 2] =
+    [("patching/java17", &["--release", "17", "-g"]), ("patching/java8", &["--release", "8", "-Xlint:-options"])];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -44,6 +48,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let mut drifts = 0;
     if args.javac {
         drifts += update(&fixtures::directory(), &compile(&SOURCES)?)?;
+        drifts += update(&app::directory(), &compile(&PATCHING_SOURCES)?)?;
         drifts += update(&root().join("fixtures/harness"), &compile(&[("harness", &["--release", "17"])])?)?;
     }
     drifts += update(&args.golden.clone().unwrap_or_else(golden::directory), &golden::generate()?)?;

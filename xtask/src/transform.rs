@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use regrind::WarningKind;
 use regrind::jar::{Archive, Entry};
+use regrind::patch::PatchError;
 use regrind::prelude::*;
 
 #[derive(clap::Args)]
@@ -29,17 +30,27 @@ pub(crate) enum Transform {
     Timing,
     /// Call the same two hooks before and after every call
     Calls,
+    /// Read `this`, the arguments, the result and the exception on the way out of each method
+    Observe,
+    /// Redirect every call, `new` and read of a field, to methods that do not exist
+    Redirect,
+    /// Give each method its own code, with the class as the donor
+    Donate,
+    /// Make each method public, and wrap it in one that calls the two hooks
+    Wrap,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let (identical, total) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let [identical, total, refused] = [0; 3].map(AtomicUsize::new);
     let transform = |entry: Entry<'_>| {
         if entry.class_name().is_none() {
             return Ok((None, Vec::new()));
         }
         let bytes = entry.read()?;
-        let written =
-            args.transform.apply(Class::parse(&bytes)?)?.write(WriteOptions::new().keep_failed_methods(true))?;
+        let written = args
+            .transform
+            .apply(Class::parse(&bytes)?, &refused)?
+            .write(WriteOptions::new().keep_failed_methods(true))?;
         if args.transform == Transform::Symbolic {
             let slots = |bytes| regrind::codec::ClassFile::parse(bytes).map(|class| class.constant_pool.slots());
             ensure!(slots(&written.bytes)? == slots(&bytes)?, "{}: the pool has grown", entry.path());
@@ -58,12 +69,25 @@ pub(crate) fn run(args: &Args) -> Result<()> {
             _ => println!("{warning}"),
         }
     }
-    println!("{} of {} classes identical, {} other warnings", identical.into_inner(), total.into_inner(), others.len());
+    let [identical, total, refused] = [identical, total, refused].map(AtomicUsize::into_inner);
+    println!("{identical} of {total} classes identical, {refused} edits refused, {} other warnings", others.len());
     Ok(staged.commit()?)
 }
 
 impl Transform {
-    fn apply(self, mut class: Class) -> Result<Class> {
+    fn apply(self, mut class: Class, refused: &AtomicUsize) -> Result<Class> {
+        // A verb may say that it cannot be applied. It may not fail in any other way.
+        let unless_refused = |outcome: regrind::Result<()>| match outcome {
+            Err(error) if error.downcast_ref::<PatchError>().is_some() => {
+                refused.fetch_add(1, Ordering::Relaxed);
+                Ok(())
+            }
+            other => other,
+        };
+        let is_ordinary = |method: &&Method| method.has_code() && !method.name().as_bytes().starts_with(b"<");
+        let keys = |class: &Class| {
+            Vec::from_iter(class.methods().iter().filter(is_ordinary).map(|method| method.key().to_string()))
+        };
         match self {
             Self::Symbolic => class.decode_all()?,
             Self::Move => {
@@ -76,24 +100,54 @@ impl Transform {
                 *moved.attributes_mut() = class.attributes().clone();
                 return Ok(moved);
             }
-            Self::Hooks | Self::Timing | Self::Calls => {
-                let (hit, leave) = (hook("hit")?, hook("leave")?);
-                let calls = Pattern::matching(|insn| insn.method().is_some() || insn.opcode() == Opcode::Invokedynamic);
-                let _any_number = class.edit_methods(Methods::all(), |code| match self {
-                    Self::Hooks => code.around(&hit, &leave),
-                    Self::Timing => time(code),
-                    _ => code.find(&calls).all()?.iter().try_for_each(|call| {
-                        code.insert_before(call, &hit).and_then(|_| code.insert_after(call, &leave)).map(drop)
-                    }),
-                })?;
+            Self::Hooks => drop(class.edit_methods(Methods::all(), |code| code.around(hook("hit"), hook("leave")))?),
+            Self::Timing => drop(class.edit_methods(Methods::all(), time)?),
+            Self::Calls => {
+                let calls = Pattern::matching(|insn| {
+                    insn.method()
+                        .map_or(insn.opcode() == Opcode::Invokedynamic, |callee| *callee.owner() != "probe/Probe")
+                });
+                let advise = |code: &mut CodeEditor<'_>| {
+                    Ok(code.before(&calls, hook("hit"))? + code.after(&calls, hook("leave"))?)
+                };
+                drop(class.edit_methods(Methods::all(), advise)?);
+            }
+            Self::Observe => drop(class.edit_methods(Methods::all(), observe)?),
+            Self::Redirect => {
+                for pattern in [Pattern::call("*"), Pattern::field_read("*")] {
+                    let redirect = |code: &mut CodeEditor<'_>| {
+                        unless_refused(code.redirect(&pattern, "probe/Absent.standIn").map(drop))
+                    };
+                    drop(class.edit_methods(Methods::all(), redirect)?);
+                }
+            }
+            Self::Donate => {
+                let donor = Donor::from(class.clone());
+                keys(&class).iter().try_for_each(|key| unless_refused(donor.copy_method(key, &mut class)))?;
+            }
+            Self::Wrap => {
+                for (number, key) in keys(&class).iter().enumerate() {
+                    unless_refused(class.widen_method(key, Access::Public))?;
+                    class.wrap(key, &format!("original${number}"))?.around(hook("hit"), hook("leave"))?;
+                }
             }
         }
         Ok(class)
     }
 }
 
-fn hook(name: &str) -> Result<Insns> {
-    Ok(Insns::new().push("here").invokestatic(MethodRef::parse(&format!("probe/Probe.{name}(Ljava/lang/String;)V"))?))
+fn hook(name: &str) -> Insns {
+    Insns::new().push("here").invokestatic(&*format!("probe/Probe.{name}(Ljava/lang/String;)V"))
+}
+
+fn observe(code: &mut CodeEditor<'_>) -> regrind::Result<()> {
+    let see = || Insns::new().invokestatic("probe/Absent.see(Ljava/lang/Object;)V");
+    let this: Insns = code.this().into_iter().map(|this| Insns::new().load(this).then(see())).collect();
+    let arguments = this.argument_array(code).then(see());
+    let result = code.method_descriptor().return_type();
+    let result = result.map(|result| Insns::new().duplicate(result.kind()).boxed(&result).then(see()));
+    code.on_return(result.unwrap_or_default().then(&arguments))?;
+    code.on_throw(Insns::new().dup().then(see()).then(arguments))
 }
 
 fn time(code: &mut CodeEditor<'_>) -> regrind::Result<()> {
