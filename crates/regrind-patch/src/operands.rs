@@ -79,13 +79,19 @@ fn map_bootstrap(bootstrap: &Bootstrap, map: MapConstant<'_>) -> Result<Bootstra
     Ok(Bootstrap::new(method, arguments.collect::<Result<Vec<_>>>()?)?)
 }
 
-/// `insn`, with `map` applied to each method handle in it.
+/// `insn`, with `map` applied to each method handle that it loads or passes to a bootstrap method. The
+/// bootstrap methods themselves stay: the JVM calls those, and the code does not.
 pub(crate) fn map_handles(
     insn: &Insn,
     mut map: impl FnMut(&MethodHandle) -> Result<Option<MethodHandle>>,
 ) -> Result<Insn> {
-    map_constants(insn, &mut |constant| match constant {
-        Constant::MethodHandle(handle) => Ok(map(handle)?.map(Constant::from)),
+    // A bootstrap method is visited directly after what it links.
+    let mut is_bootstrap = matches!(insn, Insn::Invokedynamic(_));
+    map_constants(insn, &mut |constant| match (
+        std::mem::replace(&mut is_bootstrap, matches!(constant, Constant::Dynamic(_))),
+        constant,
+    ) {
+        (false, Constant::MethodHandle(handle)) => Ok(map(handle)?.map(Constant::from)),
         _ => Ok(None),
     })
 }

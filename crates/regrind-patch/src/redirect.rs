@@ -99,11 +99,22 @@ pub(crate) fn redirect(
 
 /// For each call of a new object's constructor, the `new` and what copies the object, if that is in a known form.
 fn creations_in(code: &CodeEditor<'_>, insns: &[(InsnId, Opcode)]) -> Result<HashMap<InsnId, Option<Vec<InsnId>>>> {
-    let (calls, mut creations) = (constructor_calls(code, &code.flow()?), HashMap::default());
+    let flow = code.flow()?;
+    let (calls, mut creations) = (constructor_calls(code, &flow), HashMap::default());
+    let depths: Vec<_> = insns.iter().map(|&(id, _)| flow.stack_slots(id)).collect();
+    let positions: HashMap<_, _> = insns.iter().enumerate().map(|(position, &(id, _))| (id, position)).collect();
     for (position, (new, _)) in insns.iter().enumerate() {
         for &call in calls.get(new).into_iter().flatten() {
+            // Both copies must wait below the arguments. javac stores them if an argument has a `try`.
+            let floor = depths[position].unwrap_or_default() + 2;
+            let insn = code.insn(call)?;
+            let parameters = insn.method().into_iter().flat_map(|callee| callee.descriptor().parameter_kinds());
+            let top = floor + parameters.map(|kind| usize::from(kind.slots())).sum::<usize>();
+            let stays_put = depths.get(position + 2..=positions[&call]).is_some_and(|between| {
+                between.last() == Some(&Some(top)) && between.iter().flatten().all(|&depth| depth >= floor)
+            });
             let len = match insns[position + 1..] {
-                [(_, Opcode::Dup), ..] => Some(2),
+                [(_, Opcode::Dup), ..] if stays_put => Some(2),
                 // Groovy pushes the argument first to box a variable, and Scala keeps no copy of a singleton.
                 [(_, Opcode::DupX1), (_, Opcode::Swap), (next, _), ..] if next == call => Some(3),
                 [(next, _), ..] if next == call => Some(1),

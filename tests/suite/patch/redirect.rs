@@ -53,11 +53,21 @@ fn new_becomes_a_call_as_other_compilers_write_it() -> Result<()> {
     class.redirect(&Pattern::new_object("app.Calls"), "app.Stand.calls")?.expect(1)?;
     app::assert_prints(&class, "run 2", "made 52");
 
-    let spilled = Insns::new().new_object("A").astore(0).aload(0).invokespecial("A.<init>()V").return_();
-    assert_fails(
-        class_with(Version::JAVA_8, "run()V", spilled)?.redirect(&Pattern::new_object("A"), "B.a"),
-        &["moved about"],
-    );
+    let new = || Insns::new().push("below").new_object("A");
+    for moved in [new().astore(0).aload(0), new().dup().astore(0), new().dup().dup().astore(0).astore(0).aload(0).dup()]
+    {
+        let mut class = class_with(Version::JAVA_8, "run()V", moved.invokespecial("A.<init>()V").return_())?;
+        assert_fails(class.redirect(&Pattern::new_object("A"), "B.a"), &["moved about"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_bootstrap_method_is_no_call() -> Result<()> {
+    let mut class = app::class("app/Quitter");
+    // This matches `LambdaMetafactory.metafactory` too.
+    class.code_mut("byReference")?.redirect(&Pattern::call("java.lang.*"), "app.Log.refuse")?.expect(1)?;
+    app::assert_prints(&class, "byReference 3", "SecurityException");
     Ok(())
 }
 
