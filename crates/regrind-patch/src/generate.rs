@@ -65,6 +65,14 @@ pub trait Generate: Sized {
     #[must_use]
     fn new_array(self, element: &Type) -> Self;
 
+    /// Pushes an element of an array of this type, for the array and the index on top.
+    #[must_use]
+    fn load_element(self, element: &Type) -> Self;
+
+    /// Stores the value on top in an array of this type, for the array and the index below it.
+    #[must_use]
+    fn store_element(self, element: &Type) -> Self;
+
     /// Pushes a new object, made by `constructor` of what `arguments` pushes.
     #[must_use]
     fn construct(
@@ -114,6 +122,20 @@ fn box_of(primitive: &Type) -> Option<ClassName> {
         other => format!("{other:?}"),
     };
     Some(format!("java/lang/{simple_name}").into())
+}
+
+/// The load and the store for an array of `element`.
+fn element_access(element: &Type) -> (Insn, Insn) {
+    match ArrayType::of(element) {
+        Some(ArrayType::Boolean | ArrayType::Byte) => (Insn::Baload, Insn::Bastore),
+        Some(ArrayType::Char) => (Insn::Caload, Insn::Castore),
+        Some(ArrayType::Short) => (Insn::Saload, Insn::Sastore),
+        Some(ArrayType::Int) => (Insn::Iaload, Insn::Iastore),
+        Some(ArrayType::Long) => (Insn::Laload, Insn::Lastore),
+        Some(ArrayType::Float) => (Insn::Faload, Insn::Fastore),
+        Some(ArrayType::Double) => (Insn::Daload, Insn::Dastore),
+        None => (Insn::Aaload, Insn::Aastore),
+    }
 }
 
 fn convert_number(code: Insns, from: &Type, to: &Type) -> Insns {
@@ -237,6 +259,14 @@ impl Generate for Insns {
             Some(primitive) => self.newarray(primitive),
             None => element.class_name().into_iter().fold(self, Self::anewarray),
         }
+    }
+
+    fn load_element(self, element: &Type) -> Self {
+        self.insn(element_access(element).0)
+    }
+
+    fn store_element(self, element: &Type) -> Self {
+        self.insn(element_access(element).1)
     }
 
     fn construct(

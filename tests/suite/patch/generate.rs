@@ -73,6 +73,19 @@ fn defaults_arrays_and_returns_fit_their_types() -> Result<()> {
 }
 
 #[test]
+fn an_array_of_each_type_holds_an_element() -> Result<()> {
+    let mut body = Insns::new();
+    for descriptor in ["Z", "B", "C", "S", "I", "J", "F", "D", "Ljava/lang/Integer;"] {
+        let element = Type::parse(descriptor)?;
+        let array = Insns::new().push(2).new_array(&element);
+        let filled = array.dup().push(1).iload(0).convert(&Type::INT, &element).store_element(&element);
+        body = body.then(filled).push(1).load_element(&element).println(&element);
+    }
+    jvm::assert_prints(&run(body)?, "run 65", "true 65 A 65 65 65 65.0 65.0 65");
+    Ok(())
+}
+
+#[test]
 fn each_condition_holds_when_its_name_says() -> Result<()> {
     use Condition::*;
     let (one, two) = (Insns::new().iload(0), Insns::new().iload(0).push(0));
