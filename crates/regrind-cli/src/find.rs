@@ -63,7 +63,7 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
                 .chain(strings.iter().map(|string| format!("  {string:?}")))
         }))?;
     }
-    console::summary(format_args!("{} {selector} in {searched} classes", found.len()));
+    console::summary(format_args!("{selector}: {} found; classes: {searched} searched", found.len()));
     Ok(verdict.max(if found.is_empty() { Verdict::Finding } else { Verdict::Done }))
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use regrind::patch::{Donor, MemberGlob, Pattern, Recipe, StaticMethod};
+use regrind::patch::{Count, Donor, MemberGlob, Pattern, Recipe, StaticMethod};
 use regrind::{ClassPath, Hierarchy};
 
 use crate::console::{Stop, Verdict};
@@ -23,6 +23,12 @@ use crate::input::MethodFilter;
 pub(crate) struct Args {
     #[command(flatten)]
     edit: EditArgs,
+    /// Fail unless the changes have exactly this many matches in all. A method that gets hooks is one
+    #[arg(long, value_name = "N")]
+    expect: Option<usize>,
+    /// Refuse to change a class's members or flags, so that a running JVM can retransform it
+    #[arg(long)]
+    keep_shape: bool,
     #[command(flatten)]
     changes: Changes,
     #[command(flatten)]
@@ -98,5 +104,10 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
         Ok::<_, regrind::Error>(recipe)
     };
     let recipe = build().map_err(Stop::bad_input)?;
-    args.edit.run(input, |patcher| patcher, |class| recipe.apply(class).map(Into::into))
+    let expected = args.expect.map_or(Count::SOME, Count::Exactly);
+    args.edit.run(
+        input,
+        |patcher| patcher.expect(expected).keep_shape(args.keep_shape),
+        |class| recipe.apply(class).map(Into::into),
+    )
 }

@@ -4,9 +4,11 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::ops::{Add, AddAssign};
 
+use regrind_codec::{ClassName, JavaStr};
 use regrind_edit::{Class, Inserted, Result};
 
 use crate::closest::Sought;
+use crate::error::SHOWN;
 use crate::{PatchError, Pattern};
 
 /// How many matches are expected. A number converts to exactly that many.
@@ -60,6 +62,17 @@ struct Tally {
     what: String,
     count: usize,
     sought: Sought,
+    /// If not, it only tells where a verb looked: it must have a match, but adds none.
+    is_counted: bool,
+    /// One more than an error shows, at most.
+    places: Vec<Place>,
+}
+
+/// A class, a member of it, and how many matches that has.
+type Place = (JavaStr, JavaStr, usize);
+
+fn describe((class, member, count): &Place) -> String {
+    if *count == 1 { format!("{class}.{member}") } else { format!("{class}.{member} ({count} times)") }
 }
 
 impl Matched {
@@ -69,16 +82,43 @@ impl Matched {
     }
 
     pub(crate) fn of_search(what: impl fmt::Display, sought: Sought, count: usize) -> Self {
-        Self(vec![Tally { what: what.to_string(), count, sought }])
+        Self(vec![Tally { what: what.to_string(), count, sought, is_counted: true, places: Vec::new() }])
     }
 
     pub(crate) fn of_pattern(pattern: &Pattern, count: usize) -> Self {
         Self::of_search(pattern, Sought::Insns(pattern.clone()), count)
     }
 
+    /// Adds `count` matches in a member of `class`.
+    pub(crate) fn record(&mut self, class: &ClassName, member: impl Fn() -> JavaStr, count: usize) {
+        for tally in self.0.iter_mut().filter(|_| count > 0) {
+            tally.count += count;
+            if tally.places.len() <= SHOWN {
+                tally.places.push((class.as_java_str().clone(), member(), count));
+            }
+        }
+    }
+
+    /// Says that all the matches are in one member of `class`.
+    pub(crate) fn found_in(mut self, class: &ClassName, member: impl Fn() -> JavaStr) -> Self {
+        for tally in self.0.iter_mut().filter(|tally| tally.count > 0) {
+            tally.places = vec![(class.as_java_str().clone(), member(), tally.count)];
+        }
+        self
+    }
+
+    pub(crate) fn uncounted(mut self) -> Self {
+        self.0.iter_mut().for_each(|tally| tally.is_counted = false);
+        self
+    }
+
+    fn counted(&self) -> impl Iterator<Item = &Tally> {
+        self.0.iter().filter(|tally| tally.is_counted)
+    }
+
     /// How many matches there are in all.
     pub fn count(&self) -> usize {
-        self.0.iter().map(|tally| tally.count).sum()
+        self.counted().map(|tally| tally.count).sum()
     }
 
     /// Checks that each verb matched at least once, and returns the count.
@@ -92,7 +132,7 @@ impl Matched {
     /// Checks the count, and returns it. Unless none is `expected` to do, each verb must have a match.
     ///
     /// # Errors
-    /// If it is another.
+    /// If it is another. The error lists the members that have matches.
     pub fn expect(&self, expected: impl Into<Count>) -> Result<usize> {
         self.expect_among(expected, None::<Class>)
     }
@@ -110,12 +150,15 @@ impl Matched {
         let (expected, found) = (expected.into(), self.count());
         let (what, expected, found, candidates) = match self.0.iter().find(|tally| tally.count == 0) {
             Some(miss) if !expected.admits(0) => {
-                let expected = if self.0.len() == 1 { expected } else { Count::SOME };
+                let expected = if miss.is_counted && self.counted().count() == 1 { expected } else { Count::SOME };
                 (miss.what.clone(), expected, 0, miss.sought.closest(classes))
             }
             _ if expected.admits(found) => return Ok(found),
-            _ if self.0.is_empty() => ("matches of the patch".into(), expected, found, Vec::new()),
-            _ => (Vec::from_iter(self.0.iter().map(|tally| &*tally.what)).join(" and "), expected, found, Vec::new()),
+            _ if self.counted().count() == 0 => ("matches of the patch".into(), expected, found, Vec::new()),
+            _ => {
+                let what = Vec::from_iter(self.counted().map(|tally| &*tally.what)).join(" and ");
+                (what, expected, found, self.counted().flat_map(|tally| &tally.places).map(describe).collect())
+            }
         };
         Err(PatchError::Matches { what, expected, found, candidates }.into())
     }
@@ -124,10 +167,12 @@ impl Matched {
 /// What an edit of one body may return to [`edit_methods`](crate::Select::edit_methods): its own
 /// [`Matched`], or else `()` or [`Inserted`], for the body to count as one match.
 pub trait Counted: Sized {
-    /// The matches of all the `edits`, given the count of the `bodies`.
     #[doc(hidden)]
-    fn total(bodies: Matched, _edits: Vec<Self>) -> Matched {
-        bodies
+    const IS_ONE_MATCH: bool = true;
+
+    #[doc(hidden)]
+    fn into_matched(self) -> Matched {
+        Matched::default()
     }
 }
 
@@ -136,18 +181,26 @@ impl Counted for () {}
 impl Counted for Inserted {}
 
 impl Counted for Matched {
-    fn total(_bodies: Matched, edits: Vec<Self>) -> Matched {
-        edits.into_iter().sum()
+    const IS_ONE_MATCH: bool = false;
+
+    fn into_matched(self) -> Matched {
+        self
     }
 }
 
 impl AddAssign for Matched {
     fn add_assign(&mut self, other: Self) {
         for tally in other.0 {
-            match self.0.iter_mut().find(|own| own.what == tally.what) {
-                Some(own) => own.count += tally.count,
-                None => self.0.push(tally),
-            }
+            let Some(own) = self.0.iter_mut().find(|own| own.is_counted == tally.is_counted && own.what == tally.what)
+            else {
+                self.0.push(tally);
+                continue;
+            };
+            own.count += tally.count;
+            // Sorted, so that the same ones remain in whatever order threads report them.
+            own.places.extend(tally.places);
+            own.places.sort();
+            own.places.truncate(SHOWN + 1);
         }
     }
 }

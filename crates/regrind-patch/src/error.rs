@@ -100,8 +100,10 @@ pub enum PatchError {
     Unsupported(&'static str),
 }
 
+/// How many candidates a message lists.
+pub(crate) const SHOWN: usize = 10;
+
 fn listed(found: usize, candidates: &[String]) -> String {
-    const SHOWN: usize = 10;
     let lead = if found == 0 { "; the closest:" } else { ":" };
     let more = if candidates.len() > SHOWN { "\n  and more" } else { "" };
     let lines: String = candidates.iter().take(SHOWN).map(|candidate| format!("\n  {candidate}")).collect();

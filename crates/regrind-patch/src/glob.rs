@@ -161,6 +161,11 @@ impl MemberGlob {
             .any(|glob| glob.matches_name(owner.as_java_str()))
     }
 
+    /// Whether it matches every member of `owner`.
+    pub(crate) fn matches_all_of(&self, owner: &ClassName) -> bool {
+        self.name.is_any() && self.descriptor.is_any() && self.matches_owner(owner)
+    }
+
     /// The glob for the class, unless it may also be that of a package.
     pub(crate) fn owner_alone(&self) -> Option<&Glob> {
         self.package.is_none().then_some(&self.owner)

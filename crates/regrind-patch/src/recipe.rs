@@ -104,10 +104,12 @@ impl Recipe {
             hooks.chain(self.redirections.iter().map(|(_, to)| to.owner())).any(|owner| owner == class.name());
         let mut applied = Applied { matched: Matched::default(), skipped: Vec::new() };
         let positions = if is_callee { Vec::new() } else { self.methods.positions(class)? };
-        for (donor, target) in self.donors.iter().filter(|_| !is_callee) {
-            if target.as_ref().is_none_or(|target| target == class.name()) {
-                applied.matched += donor.replace_methods(&self.methods, class)?;
-            }
+        let has_fields = !is_callee && !self.constants.is_empty() && self.methods.takes_whole(class)?;
+        for (donor, target) in &self.donors {
+            applied.matched += match !is_callee && target.as_ref().is_none_or(|target| target == class.name()) {
+                true => donor.replace_methods(&self.methods, class)?,
+                false => donor.matched(&self.methods, 0),
+            };
         }
 
         let constants = self.constants.iter().map(|(from, _)| may_have(class, from));
@@ -132,9 +134,11 @@ impl Recipe {
         }
 
         for ((from, to), count) in self.constants.iter().zip(&counts) {
-            let in_fields =
-                if self.methods.takes_whole_classes() && !is_callee { replace_in_fields(class, from, to) } else { 0 };
-            applied.matched += self.matched(&Pattern::constant(from), count + in_fields);
+            let mut matched = self.matched(&Pattern::constant(from), *count);
+            if has_fields {
+                replace_in_fields(class, &mut matched, from, to);
+            }
+            applied.matched += matched;
         }
         for ((pattern, _), count) in self.redirections.iter().zip(&counts[self.constants.len()..]) {
             applied.matched += self.matched(pattern, *count);

@@ -236,6 +236,12 @@ impl Methods {
     pub(crate) fn takes_whole_classes(&self) -> bool {
         (self.names.len(), self.annotations.len(), self.uses.len(), self.with_flags) == (0, 0, 0, MethodFlags::EMPTY)
     }
+
+    /// Whether the selection is of whole classes, and `class` is one of them.
+    pub(crate) fn takes_whole(&self, class: &Class) -> Result<bool> {
+        let is_excluded = self.excluded.iter().any(|glob| glob.matches_all_of(class.name()));
+        Ok(self.takes_whole_classes() && !is_excluded && all(&self.classes, |classes| classes.matches(class))?)
+    }
 }
 
 impl From<&str> for Methods {
@@ -315,13 +321,17 @@ impl Select for Class {
         methods: impl Into<Methods>,
         mut edit: impl FnMut(&mut CodeEditor<'_>) -> Result<C>,
     ) -> Result<Matched> {
-        let (methods, mut edits) = (methods.into(), Vec::new());
+        let (methods, owner) = (methods.into(), self.name().clone());
+        let (mut bodies, mut inside) = (methods.matched(0), Matched::default());
         for position in methods.positions(self)? {
             let method = &mut self.methods_mut()[position];
             let edited = method.code_mut()?.map(|mut code| edit(&mut code)).transpose();
-            edits.extend(edited.map_err(|error| error.in_member(method.key()))?);
+            if let Some(edited) = edited.map_err(|error| error.in_member(method.key()))? {
+                bodies.record(&owner, || method.key(), 1);
+                inside += edited.into_matched().found_in(&owner, || method.key());
+            }
         }
-        Ok(C::total(methods.matched(edits.len()), edits))
+        Ok(if C::IS_ONE_MATCH { bodies } else { bodies.uncounted() + inside })
     }
 }
 

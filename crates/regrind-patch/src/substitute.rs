@@ -48,20 +48,22 @@ impl Substitute for Class {
     fn redirect(&mut self, pattern: &Pattern, to: impl TryInto<StaticMethod, Error: Into<Error>>) -> Result<Matched> {
         let to = to.try_into().map_err(Into::into)?;
         let name = self.name().clone();
-        let is_candidate = *to.owner() != name && pattern.may_match(self);
-        let count =
-            if is_candidate { in_each_body(self, |code| redirect(code, Some(&name), pattern, &to))? } else { 0 };
-        Ok(Matched::of_pattern(pattern, count))
+        let mut matched = Matched::of_pattern(pattern, 0);
+        if *to.owner() != name && pattern.may_match(self) {
+            in_each_body(self, &mut matched, |code| redirect(code, Some(&name), pattern, &to))?;
+        }
+        Ok(matched)
     }
 
     fn replace_constant(&mut self, from: impl Into<Constant>, to: impl Into<Constant>) -> Result<Matched> {
         let (from, to) = (from.into(), to.into());
         literal::check_alike(&from, &to)?;
-        let mut count = replace_in_fields(self, &from, &to);
+        let mut matched = Matched::of_pattern(&Pattern::constant(&from), 0);
         if may_have(self, &from) {
-            count += in_each_body(self, |code| literal::replace(code, &from, &to))?;
+            in_each_body(self, &mut matched, |code| literal::replace(code, &from, &to))?;
         }
-        Ok(Matched::of_pattern(&Pattern::constant(from), count))
+        replace_in_fields(self, &mut matched, &from, &to);
+        Ok(matched)
     }
 }
 
@@ -70,15 +72,25 @@ pub(crate) fn may_have(class: &Class, constant: &Constant) -> bool {
     !matches!(constant, Constant::String(text) if !Pattern::string_containing(text).may_match(class))
 }
 
-pub(crate) fn replace_in_fields(class: &mut Class, from: &Constant, to: &Constant) -> usize {
-    let has_it = |field: &&mut regrind_edit::Field| matches!(field.attributes().get(), Ok(Some(ConstantValue { value })) if value == *from);
-    let fields = class.fields_mut().iter_mut().filter(has_it);
-    fields.fold(0, |count, field| {
-        field.attributes_mut().set(ConstantValue { value: to.clone() });
-        count + 1
-    })
+pub(crate) fn replace_in_fields(class: &mut Class, matched: &mut Matched, from: &Constant, to: &Constant) {
+    let owner = class.name().clone();
+    for field in class.fields_mut() {
+        if matches!(field.attributes().get(), Ok(Some(ConstantValue { value })) if value == *from) {
+            field.attributes_mut().set(ConstantValue { value: to.clone() });
+            matched.record(&owner, || field.key(), 1);
+        }
+    }
 }
 
-fn in_each_body(class: &mut Class, mut edit: impl FnMut(&mut CodeEditor<'_>) -> Result<usize>) -> Result<usize> {
-    class.methods_mut().iter_mut().map(|method| method.code_mut()?.map_or(Ok(0), |mut code| edit(&mut code))).sum()
+fn in_each_body(
+    class: &mut Class,
+    matched: &mut Matched,
+    mut edit: impl FnMut(&mut CodeEditor<'_>) -> Result<usize>,
+) -> Result<()> {
+    let owner = class.name().clone();
+    for method in class.methods_mut() {
+        let count = method.code_mut()?.map_or(Ok(0), |mut code| edit(&mut code))?;
+        matched.record(&owner, || method.key(), count);
+    }
+    Ok(())
 }

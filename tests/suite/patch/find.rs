@@ -143,5 +143,22 @@ fn one_verb_that_matches_does_not_hide_another_that_does_not() -> Result<()> {
     let matched = class.replace_constant("open", "ajar")? + class.replace_constant("shat", "barred")?;
     assert_fails(matched.expect_among(Count::SOME, [&class]), &["\"shat\": found 0", "closest:\n  ldc \"shut\""]);
     assert_eq!(matched.expect(Count::ANY)?, 1);
+
+    let nowhere = class.edit_methods("runs", |code| code.replace_constant("shut", "barred"))?;
+    let matched = class.replace_constant("ajar", "open")? + nowhere;
+    assert_fails(matched.expect_among(1, [&class]), &["`runs`: found 0", "closest:\n  app/Seal.run(I)"]);
+    Ok(())
+}
+
+#[test]
+fn a_verb_with_too_many_matches_says_where_they_are() -> Result<()> {
+    let mut class = app::class("app/Advised");
+    let places = "found 3, but expected exactly 1:\n  app/Advised.<clinit>()V\n  app/Advised.locked(I)I";
+    let calls = class.edit_methods("*", |code| code.before(&Pattern::call("app.Log.nothing"), Insn::Nop))?;
+    assert_fails((calls + class.edit_methods("holds", |code| code.on_entry(Insn::Nop))?).expect(1), &[places]);
+    let redirected = class.redirect(&Pattern::call("divide"), "app.Stand.divide")?;
+    assert_fails(redirected.expect(1), &["app/Advised.locked(I)I (2 times)"]);
+    let replaced = app::class("app/Literals").replace_constant(30, 31)?;
+    assert_fails(replaced.expect(1), &["app/Literals.limit(I)J", "app/Literals.LIMIT:I"]);
     Ok(())
 }

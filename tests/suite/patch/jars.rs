@@ -83,6 +83,33 @@ fn a_change_of_shape_is_refused_on_request_and_warned_of_where_it_breaks_seriali
 }
 
 #[test]
+fn a_donor_for_a_class_that_is_not_there_is_a_mistake() -> regrind::Result<()> {
+    let scratch = with_jar();
+    let hooks = Recipe::new(Methods::all()).on_entry("app.Log.enter")?;
+    let recipe = hooks.replace(app::class("fix/Fix").into(), Some("app/Price".into()));
+    let outcome = patcher(scratch.path()).run(scratch.path().join("out.jar"), |class| recipe.apply(class));
+    assert_fails(outcome, &["the donor fix/Fix has too: found 0", "app/Prices.total(I)I"]);
+    Ok(())
+}
+
+#[test]
+fn what_a_jvm_would_refuse_is_not_written() -> regrind::Result<()> {
+    let scratch = with_jar();
+    let out = scratch.path().join("out.jar");
+    let ill_typed = || {
+        Insns::new().construct("app/Seal.<init>()V", Insns::new()).push(1).invokevirtual("app/Prices.total(I)I").pop()
+    };
+    let patch = |class: &mut Class| class.edit_methods("app.Prices.run", |code| code.on_entry(ill_typed()));
+    assert_matches!(patcher(scratch.path()).run(&out, patch), Err(RunError::Failed(failure)) if failure.finding().is_some());
+
+    let mut added = Class::new(Version::JAVA_8, "app/Added");
+    added.add_main().append(ill_typed().return_())?;
+    assert_fails(patcher(scratch.path()).add_class(added).expect(0).run(&out, |_| Ok(())), &["app/Added.main"]);
+    assert!(!out.exists());
+    Ok(())
+}
+
+#[test]
 fn a_class_is_added_only_where_there_is_none() {
     let scratch = with_jar();
     let clash = patcher(scratch.path()).add_class(Class::new(Version::JAVA_8, "app.Log")).expect(Count::ANY);

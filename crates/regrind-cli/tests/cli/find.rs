@@ -47,7 +47,7 @@ fn strings_are_listed_as_text_and_as_json() {
     sandbox.write("Seal.class", app::bytes("app/Seal"));
     let printed = sandbox.run("find Seal.class --methods run --strings", 0);
     assert_eq!(printed.out, "app/Seal.run(I)Ljava/lang/String;\n  \"open\"\n  \"shut\"\n");
-    printed.assert_says(&["1 methods named `run` in 1 classes"]);
+    printed.assert_says(&["methods named `run`: 1 found; classes: 1 searched"]);
 
     let report = sandbox.run("find in.jar Seal.class --with-string expired --strings --json", 0).json();
     let found =
@@ -60,7 +60,7 @@ fn no_match_is_a_finding_and_a_broken_input_is_not() {
     let sandbox = with_app();
     let printed = sandbox.run("find in.jar --calling System.exit", 1);
     assert_eq!(printed.out, "");
-    printed.assert_says(&["0 methods with a call of System.exit"]);
+    printed.assert_says(&["methods with a call of System.exit: 0 found"]);
     sandbox.run("find in.jar --class Seal", 1).assert_says(&["whole names"]);
     sandbox.write("Cut.class", &app::bytes("app/Seal")[..40]);
     sandbox.run("find Cut.class", 2).assert_says(&["Cut.class"]);

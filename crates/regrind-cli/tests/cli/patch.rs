@@ -138,6 +138,37 @@ fn a_method_that_cannot_be_patched_fails_the_run_unless_it_is_to_keep_going() {
 }
 
 #[test]
+fn a_class_in_which_two_types_of_a_library_meet_is_patched_without_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Merger.class", app::bytes("app/Merger"));
+    let hooks = "--on-entry app.Log.enter --on-exit app.Log.leave --methods pick --no-jdk";
+    sandbox.run(&format!("patch Merger.class -o Merger.class {hooks}"), 0);
+    let pick = "app/Merger.pick(I)Llib/Shapes$Shape;";
+    let trace = format!(">{pick} Circle <{pick} Square >{pick} Square <{pick} NullPointerException");
+    app::assert_prints(&Class::parse(sandbox.read("Merger.class")).unwrap(), "run 1 -1", &trace);
+}
+
+#[test]
+fn the_count_and_the_shape_can_be_required() {
+    let sandbox = with_app();
+    sandbox.write("Fix.class", app::bytes("fix/Fix"));
+    let refuse = "patch in.jar -o out.jar --redirect java.lang.System.exit=app.Log.refuse --keep-shape";
+    sandbox.run(&format!("{refuse} --expect 3"), 1).assert_says(&["found 2, but expected exactly 3", "app/Quitter"]);
+    let fix = "patch in.jar -o out.jar --class app.Prices --replace Fix.class --keep-shape";
+    sandbox.run(fix, 1).assert_says(&["app/Prices", "must keep its shape"]);
+    assert_eq!(sandbox.names(), ["Fix.class", "in.jar"]);
+    sandbox.run(&format!("{refuse} --expect 2"), 0);
+    assert_runs(&sandbox, "app.Quitter", "refused refused");
+}
+
+#[test]
+fn an_excluded_class_keeps_its_constant_fields() {
+    let sandbox = with_app();
+    let flags = "--replace-string title name --exclude app.Literals.*";
+    sandbox.run(&format!("patch in.jar -o out.jar {flags}"), 1).assert_says(&["found 0"]);
+}
+
+#[test]
 fn bad_usage_is_told_from_a_finding() {
     let sandbox = with_app();
     sandbox.write("Fix.java", "class Fix {}");

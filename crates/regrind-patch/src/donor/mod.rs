@@ -2,9 +2,11 @@
 
 mod transplant;
 
+use regrind_codec::flags::MethodFlags;
 use regrind_edit::{Class, Method, Result};
 
 use self::transplant::{Transplant, descriptor_in};
+use crate::closest::Sought;
 use crate::{Matched, Methods};
 
 /// A compiled class whose methods can be put into another, the target.
@@ -70,7 +72,16 @@ impl Donor {
         if !chosen.is_empty() {
             Transplant::run(&self.0, &chosen, target)?;
         }
-        Ok(Matched::new(format_args!("{methods} that the donor {} has too", self.0.name()), chosen.len()))
+        Ok(self.matched(&methods, chosen.len()))
+    }
+
+    /// Says that `count` of `methods` were replaced.
+    pub(crate) fn matched(&self, methods: &Methods, count: usize) -> Matched {
+        let mut offered =
+            self.0.methods().iter().filter(|own| own.has_code() && !own.flags().contains(MethodFlags::PRIVATE));
+        let first = offered.find(|own| !own.name().as_bytes().starts_with(b"<"));
+        let sought = first.map_or(Sought::Other, |own| Sought::Methods(own.name().to_string()));
+        Matched::of_search(format_args!("{methods} that the donor {} has too", self.0.name()), sought, count)
     }
 }
 

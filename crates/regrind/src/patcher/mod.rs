@@ -132,7 +132,7 @@ impl<'a> Patcher<'a> {
     }
 
     /// Adds a class that the patched code needs to the output, a jar or a directory, at the path that
-    /// its name implies. It is not patched itself.
+    /// its name implies. It is verified, but not patched.
     pub fn add_class(mut self, class: Class) -> Self {
         self.additions.push(class);
         self
@@ -163,12 +163,12 @@ impl<'a> Patcher<'a> {
             self.visit(entry, &run)
         })?;
         self.settle_doubts(&mut visits, &staged, &hierarchy)?;
-        let matched = run.matched.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let matched = std::mem::take(&mut *run.matched.lock().unwrap_or_else(PoisonError::into_inner));
         let report = Report { matches: matched.count(), ..self.report(visits) };
         if let Err(error) = matched.expect_among(self.expected, self.selected_classes()) {
             return Err(RunError::Matches { error, report: Box::new(report) });
         }
-        staged.add(&self.added_entries(&hierarchy)?)?;
+        staged.add(&self.added_entries(&run)?)?;
         staged.commit()?;
         Ok(report)
     }
@@ -178,10 +178,14 @@ impl<'a> Patcher<'a> {
         self.input.entries().filter_map(|entry| Class::parse(entry.read_class(|name| self.selects(name)).ok()??).ok())
     }
 
-    fn added_entries(&self, hierarchy: &dyn Hierarchy) -> Result<Vec<(String, Vec<u8>)>, RunError> {
+    fn added_entries(&self, run: &Run<'_>) -> Result<Vec<(String, Vec<u8>)>, RunError> {
+        let verified = |bytes: Vec<u8>| {
+            let findings = if self.verify { run.verifier.verify(&bytes)?.findings } else { Vec::new() };
+            findings.into_iter().next().map_or(Ok(bytes), |finding| Err(Error::other(finding)))
+        };
         let entry = |class: &Class| {
             let path = format!("{}.class", class.name());
-            match class.to_bytes_with(hierarchy) {
+            match class.to_bytes_with(run.hierarchy).and_then(verified) {
                 Ok(bytes) => Ok((path, bytes)),
                 Err(error) => Err(RunError::Failed(Failure { path, error })),
             }
