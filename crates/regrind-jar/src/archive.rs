@@ -3,18 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::{fmt, fs};
+use std::{fmt, io};
 
 use rayon::prelude::*;
-use regrind_codec::Magic;
 
 use crate::directory::Directory;
 use crate::entry::Place;
-use crate::error::At;
-use crate::image::{self, Image};
-use crate::names::{self, CLASS_SUFFIX, Modules};
+use crate::image::Image;
+use crate::names::{self, CLASS_SUFFIX, Modules, VERSIONS};
+use crate::nest::Nest;
 use crate::zip::Zip;
-use crate::{Entry, Result, Warning, WarningKind};
+use crate::{Entry, Error, Manifest, OpenOptions, Result, Warning, WarningKind};
 
 /// Classes vary a thousandfold in size, so threads take few at a time, and finish together.
 pub(crate) const ENTRIES_PER_TASK: usize = 8;
@@ -23,6 +22,8 @@ pub(crate) const ENTRIES_PER_TASK: usize = 8;
 pub struct Archive {
     path: PathBuf,
     pub(crate) source: Source,
+    pub(crate) options: OpenOptions,
+    pub(crate) nest: Nest,
     /// The paths of the entries that were read as classes, and are none.
     pub(crate) not_classes: Mutex<BTreeSet<String>>,
 }
@@ -52,31 +53,22 @@ pub(crate) enum Source {
 }
 
 impl Archive {
-    /// Opens whatever is at `path`. Its contents tell its kind, except that a file named
-    /// `*.class` is always a class file.
+    /// Opens whatever is at `path`, with the default [`options`](Self::options).
     ///
     /// # Errors
     ///
-    /// If `path` cannot be read, is of no known kind, or has a damaged table of contents.
+    /// As [`OpenOptions::open`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let source = if image::is_jdk_home(path) {
-            let file = image::path_in(path);
-            Source::Image(Image::open(&file).at(&file)?)
-        } else if path.is_dir() {
-            Source::Directory(Directory::open(path).at(path)?)
-        } else {
-            let bytes = fs::read(path).at(path)?;
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if name.ends_with(CLASS_SUFFIX) || bytes.starts_with(&Magic::BYTES) {
-                let name = name.into_owned();
-                Source::ClassFile { name, bytes }
-            } else {
-                Source::Zip(Zip::parse(bytes).at(path)?)
-            }
-        };
-        let path = path.to_owned();
-        Ok(Self { path, source, not_classes: Mutex::default() })
+        Self::options().open(path)
+    }
+
+    /// The way to open bytes or a reader, to take in nested jars, and to set limits.
+    pub fn options() -> OpenOptions {
+        OpenOptions::new()
+    }
+
+    pub(crate) fn new(path: &Path, source: Source, options: OpenOptions) -> Self {
+        Self { path: path.to_owned(), source, options, nest: Nest::default(), not_classes: Mutex::default() }
     }
 
     /// The path that was opened.
@@ -103,6 +95,7 @@ impl Archive {
     }
 
     /// Every entry, class or not: in a zip's or an image's own order, and by path for a directory.
+    /// Those of [nested](OpenOptions::nested) jars come last.
     ///
     /// The first call walks a directory. What cannot be walked is in [`warnings`](Self::warnings).
     pub fn entries(&self) -> impl ExactSizeIterator<Item = Entry<'_>> {
@@ -115,6 +108,40 @@ impl Archive {
     /// `META-INF/versions/` only if there is no base. Of duplicates it is the last, as on a JVM.
     /// A class file on its own is found by any name that its full path ends with.
     pub fn find_class(&self, name: &str) -> Option<Entry<'_>> {
+        self.find_own_class(name).or_else(|| self.nested().find_map(|jar| jar.find_class(name)))
+    }
+
+    /// The entry that a JVM of a Java `release`, such as 17, loads for the class `name`.
+    ///
+    /// That is the newest variant under `META-INF/versions/` that is not too new, or else the base.
+    /// Variants count only in a jar whose manifest says `Multi-Release: true`.
+    ///
+    /// # Errors
+    ///
+    /// If the manifest is needed, and cannot be read.
+    pub fn find_class_for_release(&self, name: &str, release: u32) -> Result<Option<Entry<'_>>> {
+        let mut found = self.find_own_class(name).filter(|entry| !entry.local_path().contains(VERSIONS));
+        if let Source::Zip(zip) = &self.source
+            && let Some(variant) = zip.catalog.find_variant(name, release)
+            && self.manifest()?.is_some_and(|manifest| manifest.is_multi_release())
+        {
+            found = Some(self.entry(variant));
+        }
+        let mut in_nested = self.nested().filter_map(|jar| jar.find_class_for_release(name, release).transpose());
+        found.map(Ok).or_else(|| in_nested.next()).transpose()
+    }
+
+    /// The archive's own manifest, if it has one.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read.
+    pub fn manifest(&self) -> Result<Option<Manifest>> {
+        let entry = self.entries().take(self.own_len()).filter(|entry| Manifest::is_at(entry.local_path())).last();
+        entry.map(|entry| entry.read().map(Manifest::from_bytes)).transpose()
+    }
+
+    fn find_own_class(&self, name: &str) -> Option<Entry<'_>> {
         let place = match &self.source {
             Source::ClassFile { .. } => {
                 let relative = names::relative_path(&format!("{name}{CLASS_SUFFIX}"))?;
@@ -140,7 +167,7 @@ impl Archive {
     pub fn warnings(&self) -> Vec<Warning> {
         let warning = |entry: &str, kind| Warning::new(&self.path, entry, kind);
         let mut all: Vec<_> = match &self.source {
-            Source::Zip(zip) => zip.warnings().map(|(entry, kind)| warning(entry, kind)).collect(),
+            Source::Zip(zip) => zip.warnings().map(|(index, kind)| warning(self.entry(index).path(), kind)).collect(),
             Source::Directory(directory) => directory
                 .failures()
                 .iter()
@@ -150,10 +177,29 @@ impl Archive {
         };
         let not_classes = self.not_classes.lock().unwrap_or_else(PoisonError::into_inner);
         all.extend(not_classes.iter().map(|entry| warning(entry, WarningKind::NotAClass)));
+        all.extend(self.nest.impostors.iter().map(|&index| warning(self.entry(index).path(), WarningKind::NotAJar)));
+        all.extend(self.nested().flat_map(Self::warnings));
         all
     }
 
+    /// Fails if the entries of a directory are not all of it.
+    pub(crate) fn check_listed(&self) -> Result<()> {
+        let Source::Directory(directory) = &self.source else { return Ok(()) };
+        directory.listing().failures.first().map_or(Ok(()), |(entry, cause)| {
+            Err(Error::new(&self.path, Some(entry), io::Error::new(cause.kind(), cause.to_string())))
+        })
+    }
+
+    fn nested(&self) -> impl Iterator<Item = &Self> {
+        self.nest.jars.iter().map(|jar| &jar.archive)
+    }
+
     pub(crate) fn len(&self) -> usize {
+        self.nest.end().unwrap_or_else(|| self.own_len())
+    }
+
+    /// How many entries are in no nested jar.
+    pub(crate) fn own_len(&self) -> usize {
         match &self.source {
             Source::ClassFile { .. } => 1,
             Source::Directory(directory) => directory.listing().files.len(),
@@ -163,6 +209,9 @@ impl Archive {
     }
 
     pub(crate) fn entry(&self, index: usize) -> Entry<'_> {
+        if let Some(nested) = self.nest.entry(index) {
+            return nested;
+        }
         let place = match &self.source {
             Source::ClassFile { name, bytes } => Place::Lone { name, bytes },
             Source::Directory(directory) => Place::Disk(&directory.listing().files[index]),

@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry as Slot;
@@ -49,11 +50,13 @@ pub(crate) struct Catalog {
     hasher: RandomState,
     /// Indices into `paths`, hashed by class name, so that no name is copied.
     classes: OnceLock<HashTable<usize>>,
+    /// The release and the index of each class under `META-INF/versions/`, by its name.
+    variants: OnceLock<HashMap<String, Vec<(u32, usize)>>>,
 }
 
 impl Catalog {
     pub(crate) fn new(paths: Paths, modules: Modules) -> Self {
-        Self { paths, modules, hasher: RandomState::default(), classes: OnceLock::new() }
+        Self { paths, modules, hasher: RandomState::default(), classes: OnceLock::new(), variants: OnceLock::new() }
     }
 
     pub(crate) fn find_class(&self, name: &str) -> Option<usize> {
@@ -62,6 +65,23 @@ impl Catalog {
             .get_or_init(|| self.index_classes())
             .find(self.hasher.hash_one(name), |&index| self.class_name(index) == name)
             .copied()
+    }
+
+    /// The newest variant of the class `name` that a JVM of `release` knows.
+    pub(crate) fn find_variant(&self, name: &str, release: u32) -> Option<usize> {
+        const LAST_WITHOUT_VARIANTS: u32 = 8;
+        let variants = self.variants.get_or_init(|| {
+            let mut variants = HashMap::<_, Vec<_>>::default();
+            for (index, path) in self.paths.iter().enumerate() {
+                if let Some((own, name)) = names::variant(path) {
+                    variants.entry(name.to_owned()).or_default().push((own, index));
+                }
+            }
+            variants
+        });
+        // A later JVM does look under `8/`.
+        let known = variants.get(name)?.iter().filter(|(own, _)| (LAST_WITHOUT_VARIANTS..=release).contains(own));
+        known.max().filter(|_| release > LAST_WITHOUT_VARIANTS).map(|&(_, index)| index)
     }
 
     fn class_name(&self, index: usize) -> Option<&str> {

@@ -8,12 +8,14 @@ use foldhash::HashMap;
 use regrind_codec::{ClassFile, ClassName, JavaStr};
 use regrind_edit::{ClassInfo, Error, Hierarchy, Result};
 
-use crate::{Archive, find_jdk};
+use crate::Archive;
+use crate::search_order::{SearchOrder, Source};
 
 /// Where classes are looked up: jars, directories and a JDK. It is a [`Hierarchy`] that remembers
 /// its answers, and can be shared by threads.
 ///
-/// As for `java`, a path that does not exist holds no classes.
+/// As for `java`, a path that does not exist holds no classes, `dir/*` stands for the jars in `dir`, and
+/// what the `Class-Path` of a jar's manifest names is searched right after that jar.
 ///
 /// ```no_run
 /// use regrind_edit::Hierarchy;
@@ -25,16 +27,8 @@ use crate::{Archive, find_jdk};
 /// ```
 #[derive(Debug, Default)]
 pub struct ClassPath {
-    sources: Vec<Mutex<Source>>,
+    order: Mutex<SearchOrder>,
     known: RwLock<HashMap<ClassName, Option<ClassInfo>>>,
-}
-
-#[derive(Debug)]
-enum Source {
-    Unopened(PathBuf),
-    InstalledJdk,
-    Open(Arc<Archive>),
-    Absent,
 }
 
 impl ClassPath {
@@ -46,7 +40,7 @@ impl ClassPath {
     /// Adds a jar, a directory, a jmod or a JDK home.
     #[must_use]
     pub fn with(self, path: impl Into<PathBuf>) -> Self {
-        self.add(Source::Unopened(path.into()))
+        self.add(Source::Path(path.into()))
     }
 
     /// Adds the paths in a list that is spelled as for `java -cp`.
@@ -55,13 +49,13 @@ impl ClassPath {
         std::env::split_paths(&list).fold(self, Self::with)
     }
 
-    /// Adds an archive that is open already.
+    /// Adds an archive that is open already, and nothing that its manifest names.
     #[must_use]
     pub fn with_archive(self, archive: impl Into<Arc<Archive>>) -> Self {
         self.add(Source::Open(archive.into()))
     }
 
-    /// Adds the JDK that [`find_jdk`] finds, if any.
+    /// Adds the JDK that [`find_jdk`](crate::find_jdk) finds, if any.
     #[must_use]
     pub fn with_installed_jdk(self) -> Self {
         self.add(Source::InstalledJdk)
@@ -73,8 +67,8 @@ impl ClassPath {
     /// If an archive that the search gets to cannot be read, or the class is malformed.
     pub fn find(&self, name: &ClassName) -> Result<Option<ClassFile>> {
         let Ok(path) = name.as_java_str().to_str() else { return Ok(None) };
-        for source in &self.sources {
-            let Some(archive) = source.lock().unwrap_or_else(PoisonError::into_inner).open()? else { continue };
+        for position in 0.. {
+            let Some(archive) = self.order.lock().unwrap_or_else(PoisonError::into_inner).get(position)? else { break };
             let Some(entry) = archive.find_class(&path) else { continue };
             let unreadable = |cause| Error::other(format!("{}: {}: {cause}", archive.path().display(), entry.path()));
             let class = ClassFile::parse(entry.read()?).map_err(unreadable)?;
@@ -86,20 +80,8 @@ impl ClassPath {
     }
 
     fn add(mut self, source: Source) -> Self {
-        self.sources.push(Mutex::new(source));
-        Self { sources: self.sources, known: RwLock::default() }
-    }
-}
-
-impl Source {
-    fn open(&mut self) -> Result<Option<Arc<Archive>>> {
-        if let Self::InstalledJdk = self {
-            *self = find_jdk().map_or(Self::Absent, Self::Unopened);
-        }
-        if let Self::Unopened(path) = self {
-            *self = if path.exists() { Self::Open(Archive::open(path)?.into()) } else { Self::Absent };
-        }
-        Ok(if let Self::Open(archive) = self { Some(Arc::clone(archive)) } else { None })
+        self.order.get_mut().unwrap_or_else(PoisonError::into_inner).push(source);
+        Self { order: self.order, known: RwLock::default() }
     }
 }
 

@@ -7,9 +7,6 @@ use libdeflater::{CompressionLvl, Compressor, DecompressionError, Decompressor};
 
 use crate::ErrorKind;
 
-/// Far above any class, and low enough that a zip bomb cannot take all the memory.
-const MAX_INFLATED_SIZE: u64 = 256 << 20;
-
 /// On class files, libdeflate's level 1 is within 3% of the size of zlib's default level, in half
 /// the time of the fastest zlib-rs level that is.
 const LEVEL: CompressionLvl = match CompressionLvl::new(1) {
@@ -40,8 +37,7 @@ pub(crate) fn deflate(data: &[u8]) -> io::Result<Vec<u8>> {
 }
 
 /// Inflates `packed`, which must give exactly `size` bytes.
-pub(crate) fn inflate(packed: &[u8], framing: Framing, size: u64) -> Result<Vec<u8>, ErrorKind> {
-    let limit = MAX_INFLATED_SIZE;
+pub(crate) fn inflate(packed: &[u8], framing: Framing, size: u64, limit: u64) -> Result<Vec<u8>, ErrorKind> {
     let claimed = match usize::try_from(size) {
         Ok(claimed) if size <= limit => claimed,
         _ => return Err(ErrorKind::EntryTooLarge { size, limit }),

@@ -32,7 +32,16 @@ impl<'a> Entry<'a> {
     ///
     /// A zip's directory entries end in `/`. Its names are as its maker wrote them, `..` and all,
     /// and are taken as Latin-1 if they are not UTF-8.
+    /// In a nested jar it starts with that jar's path and `!/`.
     pub fn path(&self) -> &'a str {
+        match (self.place, &self.archive.nest.full_paths) {
+            (Place::Zip(_, index), Some(paths)) => paths.get(index),
+            _ => self.local_path(),
+        }
+    }
+
+    /// The end of the [`path`](Self::path) that lies within the innermost jar.
+    pub fn local_path(&self) -> &'a str {
         match self.place {
             Place::Lone { name, .. } => name,
             Place::Disk(file) => &file.name,
@@ -41,13 +50,21 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// The end of the [`path`](Self::path) that a class loader finds it by, such as `com/example/logo.png`.
+    ///
+    /// It leaves out a nested jar, a module's directory, `META-INF/versions/N/`, `BOOT-INF/classes/`,
+    /// `WEB-INF/classes/` and a jmod's `classes/`.
+    pub fn resource_name(&self) -> &'a str {
+        let path = self.local_path();
+        self.archive.modules().map_or(path, |modules| names::resource_name(path, modules))
+    }
+
     /// The internal name that the path implies, such as `java/lang/Object`, if it ends in `.class`.
     ///
-    /// The name leaves out a module's directory, `META-INF/versions/N/`, `BOOT-INF/classes/`,
-    /// `WEB-INF/classes/` and a jmod's `classes/`. The bytes may declare another name, or be no
-    /// class at all. A class file opened on its own is a class whatever its extension.
+    /// That is the rest of the [`resource_name`](Self::resource_name). The bytes may declare another name,
+    /// or be no class at all. A class file opened on its own is a class whatever its extension.
     pub fn class_name(&self) -> Option<&'a str> {
-        let path = self.path();
+        let path = self.local_path();
         match self.archive.modules() {
             Some(modules) => names::class_name(path, modules),
             None => Some(path.strip_suffix(CLASS_SUFFIX).unwrap_or(path)),
@@ -62,13 +79,14 @@ impl<'a> Entry<'a> {
     /// # Errors
     ///
     /// If the entry is damaged, encrypted, compressed by an unusual method, or would inflate to
-    /// more than 256 MiB, or if the system cannot read it.
+    /// more than [the limit](crate::OpenOptions::max_entry_size), or if the system cannot read it.
     pub fn read(&self) -> Result<Vec<u8>> {
+        let limit = self.archive.options.max_entry_size;
         match self.place {
             Place::Lone { bytes, .. } => Ok(bytes.to_vec()),
             Place::Disk(file) => fs::read(self.archive.path().join(&file.relative)).map_err(ErrorKind::Io),
-            Place::Zip(zip, index) => zip.read(index),
-            Place::Image(image, index) => image.read(index),
+            Place::Zip(zip, index) => zip.read(index, limit),
+            Place::Image(image, index) => image.read(index, limit),
         }
         .map_err(|kind| self.error(kind))
     }

@@ -27,6 +27,10 @@ impl Error {
         &self.0.kind
     }
 
+    pub(crate) fn into_kind(self) -> ErrorKind {
+        self.0.kind
+    }
+
     /// The input or output that it went wrong in.
     pub fn path(&self) -> &Path {
         &self.0.location.path
@@ -65,7 +69,7 @@ pub enum ErrorKind {
     Unsupported(String),
 
     /// A compressed entry claims a size that is not safe to allocate.
-    #[error("inflates to {size} bytes, over the limit of {limit}; leave this entry unread")]
+    #[error("inflates to {size} bytes, over the limit of {limit}; if you trust the file, raise the limit")]
     #[non_exhaustive]
     EntryTooLarge {
         /// The size that the entry claims.
@@ -74,12 +78,38 @@ pub enum ErrorKind {
         limit: u64,
     },
 
+    /// The entries up to this one claim more than [the limit](crate::OpenOptions::max_total_size).
+    #[error(
+        "the entries inflate to more than the limit of {limit} bytes in all; if you trust the file, raise the limit"
+    )]
+    #[non_exhaustive]
+    TotalTooLarge {
+        /// The most bytes that are allowed.
+        limit: u64,
+    },
+
+    /// A jar lies deeper than [the limit](crate::OpenOptions::max_depth).
+    #[error("jars nest deeper than the limit of {limit}; if you trust the file, raise the limit")]
+    #[non_exhaustive]
+    NestedTooDeeply {
+        /// The greatest depth that is allowed.
+        limit: usize,
+    },
+
+    /// A class file on its own was to be removed from itself.
+    #[error("a class file on its own cannot be removed, since the output would be nothing; delete the file instead")]
+    OnlyEntry,
+
+    /// An input of a [`merge`](crate::merge) is neither a jar nor a directory.
+    #[error("only jars and directories can be merged; put the classes in one")]
+    NotMergeable,
+
     /// The output passes 4 GiB, where the input has only 32-bit sizes and offsets.
     #[error("the output outgrows the 4 GiB that this zip can address; repack it as zip64")]
     OutputTooLarge,
 
     /// An entry of a signed jar would change.
-    #[error("the jar is signed, and a JVM would refuse a changed entry; remove the signature")]
+    #[error("the jar is signed, and a JVM would refuse a changed entry; unsign it, and sign the output again")]
     Signed,
 
     /// An entry's name is not a plain path below the output directory.

@@ -2,8 +2,9 @@
 //!
 //! - [`Archive`] opens any container. It lists its [`Entry`] values, finds a class by name, and
 //!   [maps](Archive::map) a function over the entries on all cores.
-//! - [`Archive::rewrite`] writes a copy with some entries replaced. The copy is [`Staged`] until
-//!   it is committed, so a run that fails or is abandoned leaves nothing behind.
+//! - [`Archive::rewrite`] writes a copy with a [`Change`] to each entry, and [`merge`] makes one jar of
+//!   several. The output is [`Staged`] until it is committed, so a run that fails leaves nothing behind.
+//! - [`OpenOptions`] takes in nested jars, allows a signed jar to change, and sets the limits.
 //! - A [`ClassPath`] searches several archives and a JDK, and is the hierarchy that frames may need.
 //! - An [`Error`] stops the work; a [`Warning`] is an oddity that a JVM would put up with.
 //!
@@ -29,7 +30,7 @@
 //! # Limits
 //!
 //! - An open jar is held in memory, still compressed. Of a JDK image only the index is.
-//! - A compressed entry is not read if it inflates to more than 256 MiB.
+//! - [`OpenOptions`] limits what an entry and a whole jar may inflate to, and how deeply jars may nest.
 //! - A jar is not converted to zip64: one that would need that to pass 4 GiB is refused.
 
 mod archive;
@@ -42,8 +43,13 @@ mod error;
 mod image;
 mod jdk;
 mod manifest;
+mod merge;
 mod names;
+mod nest;
+mod options;
 mod rewrite;
+mod search_order;
+mod signature;
 mod staged;
 mod warning;
 mod zip;
@@ -54,5 +60,8 @@ pub use entry::Entry;
 pub use error::{Error, ErrorKind, Result};
 pub use jdk::find_jdk;
 pub use manifest::Manifest;
+pub use merge::{Clash, merge};
+pub use options::OpenOptions;
+pub use rewrite::Change;
 pub use staged::Staged;
 pub use warning::{Warning, WarningKind};

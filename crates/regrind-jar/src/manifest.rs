@@ -10,7 +10,8 @@
 #[must_use]
 pub struct Manifest(Vec<u8>);
 
-const MAIN_CLASS: &str = "Main-Class:";
+pub(crate) const MULTI_RELEASE: &str = "Multi-Release";
+
 const LINE_END: &[u8] = b"\r\n";
 
 /// The most bytes that a line may have.
@@ -35,26 +36,110 @@ impl Manifest {
         self.0
     }
 
+    /// Whether a JVM takes the entry at `path` for a manifest.
+    pub fn is_at(path: &str) -> bool {
+        path.eq_ignore_ascii_case(Self::PATH)
+    }
+
+    /// The value of the attribute `name` in the main section, whatever the case of the name.
+    pub fn get(&self, name: &str) -> Option<String> {
+        let main = self.headers().take_while(|header| !header.is_blank());
+        main.filter(|header| header.is_named(name)).last().and_then(Header::parse).map(|(_, value)| value)
+    }
+
     /// This manifest, with `class` as the one that `java -jar` runs.
     pub fn with_main_class(self, class: &str) -> Self {
-        let (mut bytes, mut rest, mut is_old_value) = (Vec::new(), &self.0[..], false);
-        // The main section ends at the first empty line.
-        while let (line @ [_, ..], end, others) = split_line(rest) {
-            let is_main_class =
-                line.get(..MAIN_CLASS.len()).is_some_and(|name| name.eq_ignore_ascii_case(MAIN_CLASS.as_bytes()));
-            is_old_value = is_main_class || is_old_value && line.starts_with(b" ");
-            if !is_old_value {
-                bytes.extend([line, if end.is_empty() { LINE_END } else { end }].concat());
+        self.with("Main-Class", &class.replace('/', "."))
+    }
+
+    /// This manifest, with each value in any section for which `map`, given the name too, has another.
+    /// Line breaks in a new value become spaces.
+    pub fn map_values(self, mut map: impl FnMut(&str, &str) -> Option<String>) -> Self {
+        let mut bytes = Vec::new();
+        for header in self.headers() {
+            match header.parse().and_then(|(name, value)| Some((map(&name, &value)?, name))) {
+                Some((value, name)) => push_header(&mut bytes, &name, &value),
+                None => bytes.extend(header.0),
             }
-            rest = others;
         }
-        let mut header = format!("{MAIN_CLASS} {}", class.replace('/', "."));
-        while let Some(cut) = (0..=LINE_LEN).rfind(|&cut| header.len() > LINE_LEN && header.is_char_boundary(cut)) {
-            bytes.extend([&header.as_bytes()[..cut], LINE_END].concat());
-            header.replace_range(..cut, " ");
-        }
-        bytes.extend([header.as_bytes(), LINE_END, if rest.is_empty() { LINE_END } else { rest }].concat());
         Self(bytes)
+    }
+
+    pub(crate) fn is_multi_release(&self) -> bool {
+        self.get(MULTI_RELEASE).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    }
+
+    /// This manifest, with an attribute at the end of the main section instead of any of its name.
+    pub(crate) fn with(self, name: &str, value: &str) -> Self {
+        let (mut bytes, mut main_len) = (Vec::new(), 0);
+        for header in self.headers().take_while(|header| !header.is_blank()) {
+            main_len += header.0.len();
+            bytes.extend(if header.is_named(name) { &[] } else { header.0 });
+        }
+        if bytes.last().is_some_and(|last| !LINE_END.contains(last)) {
+            bytes.extend(LINE_END);
+        }
+        push_header(&mut bytes, name, value);
+        bytes.extend(if main_len == self.0.len() { LINE_END } else { &self.0[main_len..] });
+        Self(bytes)
+    }
+
+    /// This manifest without what a signer adds: the digests, and the sections that say nothing else.
+    pub(crate) fn without_digests(self) -> Self {
+        let is_digest = |header: &&Header<'_>| {
+            header.parse().is_some_and(|(name, _)| name.to_ascii_lowercase().ends_with("-digest"))
+        };
+        let (headers, mut bytes) = (Vec::from_iter(self.headers()), Vec::new());
+        for (position, section) in headers.split_inclusive(|header| header.is_blank()).enumerate() {
+            let rest = Vec::from_iter(section.iter().filter(|header| position == 0 || !is_digest(header)));
+            if rest.len() == section.len() || rest.iter().any(|header| !header.is_blank() && !header.is_named("Name")) {
+                bytes.extend(rest.into_iter().flat_map(|header| header.0));
+            }
+        }
+        Self(bytes)
+    }
+
+    fn headers(&self) -> impl Iterator<Item = Header<'_>> {
+        let mut rest = &self.0[..];
+        std::iter::from_fn(move || {
+            let (line, mut behind) = split_line(rest);
+            while !line.is_empty() && behind.starts_with(b" ") {
+                behind = split_line(behind).1;
+            }
+            rest.split_off(..rest.len() - behind.len()).filter(|bytes| !bytes.is_empty()).map(Header)
+        })
+    }
+}
+
+/// An attribute with its continuation lines, or the empty line that ends a section.
+#[derive(Clone, Copy)]
+struct Header<'a>(&'a [u8]);
+
+impl Header<'_> {
+    fn is_blank(self) -> bool {
+        split_line(self.0).0.is_empty()
+    }
+
+    fn is_named(self, name: &str) -> bool {
+        self.parse().is_some_and(|(own, _)| own.eq_ignore_ascii_case(name))
+    }
+
+    /// The name and the value. A line may end within a character, so they are decoded only once joined.
+    fn parse(self) -> Option<(String, String)> {
+        let lines = self.0.split(|byte| LINE_END.contains(byte));
+        let text = String::from_utf8(lines.flat_map(|line| line.strip_prefix(b" ").unwrap_or(line)).copied().collect());
+        let (name, value) = text.as_deref().ok()?.trim_start_matches('\u{feff}').split_once(':')?;
+        Some((name.to_owned(), value.trim().to_owned()))
+    }
+}
+
+fn push_header(bytes: &mut Vec<u8>, name: &str, value: &str) {
+    let header = format!("{name}: {}", value.replace(['\r', '\n'], " "));
+    let (mut rest, mut indent) = (header.as_str(), "");
+    while !rest.is_empty() {
+        let cut = (0..=LINE_LEN - indent.len()).rfind(|&cut| rest.is_char_boundary(cut)).unwrap_or(rest.len());
+        bytes.extend([indent.as_bytes(), &rest.as_bytes()[..cut], LINE_END].concat());
+        (rest, indent) = (&rest[cut..], " ");
     }
 }
 
@@ -64,11 +149,10 @@ impl Default for Manifest {
     }
 }
 
-/// The first line, its line end, and the rest.
-fn split_line(text: &[u8]) -> (&[u8], &[u8], &[u8]) {
+/// The first line, and what follows its end.
+fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
     let (line, rest) = text.split_at(text.iter().take_while(|byte| !LINE_END.contains(byte)).count());
-    let (end, rest) = rest.split_at(if rest.starts_with(LINE_END) { LINE_END.len() } else { rest.len().min(1) });
-    (line, end, rest)
+    (line, &rest[if rest.starts_with(LINE_END) { LINE_END.len() } else { rest.len().min(1) }..])
 }
 
 #[cfg(test)]
@@ -83,6 +167,21 @@ mod tests {
     fn the_old_main_class_goes_with_its_continuation_and_other_sections_stay() {
         let manifest = "main-class: old.\n Main\nBuilt-By: me\n\nName: a\nMain-Class: kept\n";
         assert_eq!(with_main_class(manifest, "New"), "Built-By: me\nMain-Class: New\r\n\nName: a\nMain-Class: kept\n");
+    }
+
+    #[test]
+    fn a_value_is_the_same_however_its_lines_end() {
+        for end in ["\r\n", "\n", "\r"] {
+            let text = "\u{feff}class-path: a.jar b\n .jar\t\n\nName: x\nClass-Path: c.jar\n".replace('\n', end);
+            assert_eq!(Manifest::from_bytes(text.into()).get("Class-Path").as_deref(), Some("a.jar b.jar"));
+        }
+    }
+
+    #[test]
+    fn digests_go_and_other_attributes_of_an_entry_stay() {
+        let signed = "A-Digest: main\n\nName: a\nSHA-256-Digest: x\n y\n\nName: b/\nSealed: true\nSHA1-Digest: z\n\n";
+        let unsigned = Manifest::from_bytes(signed.into()).without_digests();
+        assert_eq!(unsigned.into_bytes(), b"A-Digest: main\n\nName: b/\nSealed: true\n\n");
     }
 
     #[test]

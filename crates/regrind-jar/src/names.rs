@@ -29,21 +29,35 @@ impl Modules {
 
 /// The internal name of the class that a loader would expect at `path`.
 pub(crate) fn class_name<'a>(path: &'a str, modules: &Modules) -> Option<&'a str> {
-    let name = path.strip_suffix(CLASS_SUFFIX)?;
-    let name = match name.split_once('/') {
-        Some((directory, rest)) if modules.contains(directory) => rest,
-        _ => APPLICATION_ROOTS.iter().find_map(|root| name.strip_prefix(root)).unwrap_or(name),
-    };
-    Some(strip_version(name).unwrap_or(name))
+    path.strip_suffix(CLASS_SUFFIX).map(|stem| resource_name(stem, modules))
 }
 
-fn strip_version(name: &str) -> Option<&str> {
-    let (release, rest) = name.strip_prefix(VERSIONS)?.split_once('/')?;
-    is_release(release).then_some(rest)
+/// The name that a loader would find `path` by.
+pub(crate) fn resource_name<'a>(path: &'a str, modules: &Modules) -> &'a str {
+    let name = match path.split_once('/') {
+        Some((directory, rest)) if modules.contains(directory) => rest,
+        _ => APPLICATION_ROOTS.iter().find_map(|root| path.strip_prefix(root)).unwrap_or(path),
+    };
+    split_version(name).map_or(name, |(_, rest)| rest)
+}
+
+/// The release and the name of the class at `path`, if that is a variant in a multi-release jar.
+pub(crate) fn variant(path: &str) -> Option<(u32, &str)> {
+    let (release, name) = split_version(path.strip_suffix(CLASS_SUFFIX)?)?;
+    Some((release.parse().ok()?, name))
+}
+
+fn split_version(name: &str) -> Option<(&str, &str)> {
+    name.strip_prefix(VERSIONS)?.split_once('/').filter(|(release, _)| is_release(release))
 }
 
 pub(crate) fn is_release(directory: &str) -> bool {
     !directory.is_empty() && directory.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// As [`relative_path`], for an entry that may be a directory.
+pub(crate) fn entry_path(name: &str) -> Option<PathBuf> {
+    relative_path(name.strip_suffix('/').unwrap_or(name))
 }
 
 /// `name` as a native path, if it stays below whatever directory it is joined to.

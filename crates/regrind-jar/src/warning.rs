@@ -22,6 +22,8 @@ pub enum WarningKind {
     WrongCrc,
     /// The entry is named `*.class`, but is not a class file. It was passed over.
     NotAClass,
+    /// The entry is named like a jar or a zip, but is none. It was not opened.
+    NotAJar,
     /// This part of a directory is missing from its entries, for the reason given.
     Unlisted(String),
 }
@@ -55,6 +57,7 @@ impl fmt::Display for Warning {
             WarningKind::Duplicate => f.write_str("duplicate entry; a JVM loads the last one"),
             WarningKind::WrongCrc => f.write_str("wrong CRC; read all the same, as a JVM would"),
             WarningKind::NotAClass => f.write_str("not a class file, so left as it is"),
+            WarningKind::NotAJar => f.write_str("not a jar or a zip, so left as it is"),
             WarningKind::Unlisted(reason) => write!(f, "left out: {reason}"),
         }
     }

@@ -61,7 +61,7 @@ impl Image {
         })
     }
 
-    pub(crate) fn read(&self, index: usize) -> Result<Vec<u8>, ErrorKind> {
+    pub(crate) fn read(&self, index: usize, limit: u64) -> Result<Vec<u8>, ErrorKind> {
         let resource = &self.resources[index];
         let mut data = vec![0; resource.stored_len];
         self.file.read_exact_at(&mut data, resource.offset)?;
@@ -76,7 +76,7 @@ impl Image {
                 let feature = format!("jlink's {} compression", compressor.escape_debug());
                 return Err(ErrorKind::Unsupported(feature));
             }
-            let inflated = deflate::inflate(layer.packed, Framing::Zlib, layer.size)?;
+            let inflated = deflate::inflate(layer.packed, Framing::Zlib, layer.size, limit)?;
             if layer.is_innermost {
                 return Ok(inflated);
             }

@@ -1,43 +1,55 @@
-//! Writing a copy of an archive with some entries replaced.
+//! Writing a copy of an archive with some entries replaced, moved or removed.
 
 mod batches;
+mod change;
 mod tree;
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+pub use self::change::Change;
+use self::change::Claims;
 use self::tree::Tree;
 use crate::archive::Source;
 use crate::error::At;
 use crate::staged::{Shape, create_like};
-use crate::zip::{FileOrder, Replacement, Splicer, Zip};
-use crate::{Archive, ArchiveKind, Entry, Error, ErrorKind, Staged};
+use crate::zip::{FileOrder, Piece, Splicer, Zip};
+use crate::{Archive, ArchiveKind, Entry, Error, ErrorKind, OpenOptions, Staged, signature};
 
 const WRITE_BUFFER_LEN: usize = 256 << 10;
+
+type Edit<'e, 'a, T, E> = &'e (dyn Fn(Entry<'a>) -> Result<(Change, T), E> + Sync);
+
+/// The value of an entry and, if it is a nested jar, those of the entries in it.
+type Values<T> = (T, Vec<T>);
 
 impl Archive {
     /// Calls `edit` on every entry, on the current rayon pool, and stages the result for `output`.
     ///
-    /// `edit` returns the entry's new contents, or `None` to keep it, and a value of its own.
-    /// Those values come back in the order of [`entries`](Self::entries). Nothing at `output`
-    /// changes until the [`Staged`] is committed, and `output` may be the archive's own path.
+    /// `edit` returns the entry's [`Change`], and a value of its own. Those values come back in the
+    /// order of [`entries`](Self::entries). Nothing at `output` changes until the [`Staged`] is
+    /// committed, and `output` may be the archive's own path. [`Staged::add`] adds entries.
     ///
     /// The output is of the archive's kind, except that a jmod or a JDK becomes a directory. It
     /// is the same bytes on any number of threads. In a jar, an entry that is kept, or is given
     /// the contents that it had, is copied as it is; a changed one keeps its compression method,
     /// times, extra fields, mode and comment. A jar with no changes is copied byte for byte.
     ///
+    /// A [nested](OpenOptions::nested) jar has the changes to its entries, unless it is replaced itself.
+    ///
     /// # Errors
     ///
-    /// If `edit` fails, if an entry of a [signed](Self::is_signed) jar would change, if part of a
-    /// directory cannot be listed, if an entry cannot safely become a file, or if the output
-    /// cannot be written. Of the errors for several entries, the first entry's is returned.
-    pub fn rewrite<'a, T, E>(
+    /// If `edit` fails, if an entry of a [signed](Self::is_signed) jar would change, if an entry is
+    /// moved to a path in use, if part of a directory cannot be listed, if an entry cannot safely
+    /// become a file, or if the output cannot be written. Of the errors that `edit` gives for several
+    /// entries, the first entry's is returned.
+    pub fn rewrite<'a, C, T, E>(
         &'a self,
         output: impl AsRef<Path>,
-        edit: impl Fn(Entry<'a>) -> Result<(Option<Vec<u8>>, T), E> + Sync,
+        edit: impl Fn(Entry<'a>) -> Result<(C, T), E> + Sync,
     ) -> Result<(Staged, Vec<T>), E>
     where
+        C: Into<Change>,
         T: Send,
         E: From<Error> + Send,
     {
@@ -45,69 +57,126 @@ impl Archive {
             ArchiveKind::ClassFile | ArchiveKind::Jar => Shape::File,
             ArchiveKind::Directory | ArchiveKind::Jmod | ArchiveKind::Jdk => Shape::Directory,
         };
-        let staged = Staged::new(output.as_ref(), shape, self.path())?;
+        let mut staged = Staged::new(output.as_ref(), shape, self.path())?;
+        let edit: Edit<'_, 'a, T, E> = &|entry| edit(entry).map(|(change, value)| (change.into(), value));
+        let create = || create_like(staged.draft(), self.path()).at(staged.path());
         let values = match (&self.source, shape) {
             (Source::ClassFile { bytes, .. }, _) => {
-                let (new, value) = edit(self.entry(0))?;
-                create_like(staged.draft(), self.path())
-                    .and_then(|mut file| file.write_all(new.as_ref().unwrap_or(bytes)))
-                    .at(staged.path())?;
+                let (change, value) = edit(self.entry(0))?;
+                if change.is_removal {
+                    return Err(self.entry(0).error(ErrorKind::OnlyEntry).into());
+                }
+                create()?.write_all(change.contents.as_ref().unwrap_or(bytes)).at(staged.path())?;
                 vec![value]
             }
-            (Source::Zip(zip), Shape::File) => self.rewrite_jar(zip, &staged, edit)?,
-            _ => self.rewrite_tree(&staged, edit)?,
+            (Source::Zip(zip), Shape::File) => {
+                let mut out = BufWriter::with_capacity(WRITE_BUFFER_LEN, create()?);
+                self.rewrite_jar(zip, self.options.unsign && zip.is_signed(), (&mut out, staged.path()), edit)?.1
+            }
+            _ => self.rewrite_tree(&mut staged, edit)?,
         };
         Ok((staged, values))
     }
 
+    /// Tells whether the output differs from the input.
     fn rewrite_jar<'a, T: Send, E: From<Error> + Send>(
         &'a self,
-        zip: &Zip,
-        staged: &Staged,
-        edit: impl Fn(Entry<'a>) -> Result<(Option<Vec<u8>>, T), E> + Sync,
-    ) -> Result<Vec<T>, E> {
+        zip: &'a Zip,
+        unsigns: bool,
+        (out, output): (&mut (dyn Write + Send), &Path),
+        edit: Edit<'_, 'a, T, E>,
+    ) -> Result<(bool, Vec<T>), E> {
         let order = FileOrder::of(zip).map_err(|(index, kind)| self.entry(index).error(kind))?;
-        let is_signed = zip.is_signed();
-        let pack = |index, data| match Replacement::new(zip, index, data)? {
-            Some(_) if is_signed => Err(ErrorKind::Signed),
-            replacement => Ok(replacement),
-        };
-
-        let output = staged.path();
-        let file = create_like(staged.draft(), self.path()).at(output)?;
-        let out = BufWriter::with_capacity(WRITE_BUFFER_LEN, file);
-        let mut splicer = Splicer::start(zip, &order, out).at(output)?;
+        let is_protected = !self.options.unsign && zip.is_signed();
+        let (mut splicer, mut claims) = (Splicer::start(zip, &order, out).at(output)?, Claims::default());
         let values = batches::run(
             order.indices(),
             |index| zip.claimed_size(index),
             |index| {
-                let entry = self.entry(index);
-                let (new, value) = edit(entry)?;
-                let replacement = new.map_or(Ok(None), |data| pack(index, data));
-                Ok::<_, E>((replacement.map_err(|kind| entry.error(kind))?, value))
+                let (entry, (change, values)) = (self.entry(index), self.decide(index, edit)?);
+                let change = if unsigns { signature::removed(entry, change)? } else { change };
+                let moved_to = change.path.clone();
+                match Piece::new(zip, index, change).map_err(|kind| entry.error(kind))? {
+                    Piece::Removed | Piece::New(_) if is_protected => Err(entry.error(ErrorKind::Signed).into()),
+                    piece => Ok::<_, E>(((entry, moved_to, piece), values)),
+                }
             },
-            |replacement| Ok(splicer.push(replacement).at(output)?),
+            |(entry, moved_to, piece)| {
+                let is_written = !matches!(piece, Piece::Removed) && claims.claim(entry, moved_to)?;
+                Ok(splicer.push(if is_written { piece } else { Piece::Removed }).at(output)?)
+            },
         )?;
-        splicer.finish().at(output)?;
-        Ok(values)
+        Ok((splicer.finish().at(output)?, in_order(values)))
     }
 
     fn rewrite_tree<'a, T: Send, E: From<Error> + Send>(
         &'a self,
-        staged: &Staged,
-        edit: impl Fn(Entry<'a>) -> Result<(Option<Vec<u8>>, T), E> + Sync,
+        staged: &mut Staged,
+        edit: Edit<'_, 'a, T, E>,
     ) -> Result<Vec<T>, E> {
-        let tree = Tree::prepare(self, staged)?;
-        // Files have no order, so each thread writes its own, and nothing waits in memory.
-        batches::run(
-            &Vec::from_iter(0..self.len()),
+        let (tree, mut claims, mut displaced) = (Tree::prepare(self, staged)?, Claims::default(), Vec::new());
+        // Files have no order, so each thread writes its own. Only those that move wait, until all
+        // paths are known to be free.
+        let values = batches::run(
+            &Vec::from_iter(0..self.own_len()),
             |_| 0,
             |index| {
-                let entry = self.entry(index);
-                let (new, value) = edit(entry)?;
-                Ok((tree.write(entry, new)?, value))
+                let (entry, (change, values)) = (self.entry(index), self.decide(index, edit)?);
+                if change.is_removal || change.path.is_some() {
+                    return Ok(((entry, Some(change)), values));
+                }
+                tree.write(entry, change)?;
+                Ok::<_, E>(((entry, None), values))
             },
-            |()| Ok(()),
-        )
+            |(entry, change): (_, Option<Change>)| {
+                if change.as_ref().is_none_or(|change| !change.is_removal) {
+                    claims.claim(entry, change.as_ref().and_then(|change| change.path.clone()))?;
+                }
+                displaced.extend(change.map(|change| (entry, change)));
+                Ok(())
+            },
+        )?;
+        let vacated = displaced.iter().map(|(entry, _)| *entry).filter(|entry| !claims.has(entry.path()));
+        let obsolete = Vec::from_iter(vacated.filter_map(|entry| tree.in_place(entry)));
+        for (entry, change) in displaced.into_iter().filter(|(_, change)| !change.is_removal) {
+            tree.write(entry, change)?;
+        }
+        staged.obsolete = obsolete;
+        Ok(in_order(values))
     }
+
+    /// Asks `edit` about one of the archive's own entries, and about all that is in it.
+    fn decide<'a, T: Send, E: From<Error> + Send>(
+        &'a self,
+        index: usize,
+        edit: Edit<'_, 'a, T, E>,
+    ) -> Result<(Change, Values<T>), E> {
+        let entry = self.entry(index);
+        let (change, value) = edit(entry)?;
+        let mut change = change.checked(entry)?;
+        let Some(jar @ Self { source: Source::Zip(zip), .. }) = self.nest.jar_at(index) else {
+            return Ok((change, (value, Vec::new())));
+        };
+        let mut bytes = Vec::new();
+        let (is_changed, values) = jar.rewrite_jar(zip, false, (&mut bytes, self.path()), edit)?;
+        if is_changed && change.contents.is_none() {
+            let unsigned = if zip.is_signed() { unsigned(bytes, self.options) } else { Ok(bytes) };
+            change.contents = Some(unsigned.map_err(|error| entry.error(error.into_kind()))?);
+        }
+        Ok((change, (value, values)))
+    }
+}
+
+fn unsigned(jar: Vec<u8>, options: OpenOptions) -> Result<Vec<u8>, Error> {
+    let (jar, mut bytes) = (options.nested(false).open_bytes("", jar)?, Vec::new());
+    if let Source::Zip(zip) = &jar.source {
+        jar.rewrite_jar(zip, true, (&mut bytes, jar.path()), &|_| Ok::<_, Error>((Change::keep(), ())))?;
+    }
+    Ok(bytes)
+}
+
+fn in_order<T>(values: Vec<Values<T>>) -> Vec<T> {
+    let (mut own, nested): (Vec<_>, Vec<_>) = values.into_iter().unzip();
+    own.extend(nested.into_iter().flatten());
+    own
 }

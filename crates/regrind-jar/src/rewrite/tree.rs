@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use crate::archive::Source;
 use crate::entry::Place;
 use crate::staged::create_like;
-use crate::{Archive, ArchiveKind, Entry, Error, ErrorKind, Result, Staged, names};
+use crate::{Archive, ArchiveKind, Change, Entry, Error, ErrorKind, Result, Staged, names};
 
 pub(super) struct Tree<'a> {
     archive: &'a Archive,
@@ -26,16 +25,11 @@ impl<'a> Tree<'a> {
             let kind = ErrorKind::Obstructed { found };
             return Err(Error::new(staged.path(), None, kind));
         }
-        if let Source::Directory(directory) = &archive.source
-            && let Some((entry, cause)) = directory.listing().failures.first()
-        {
-            let cause = io::Error::new(cause.kind(), cause.to_string());
-            return Err(Error::new(archive.path(), Some(entry), cause));
-        }
+        archive.check_listed()?;
 
         let tree = Self { archive, staged };
         let mut by_folded_path = HashMap::default();
-        for entry in archive.entries() {
+        for entry in archive.entries().take(archive.own_len()) {
             tree.destination(entry)?;
             match by_folded_path.entry(entry.path().to_lowercase()) {
                 Slot::Vacant(slot) => {
@@ -48,12 +42,22 @@ impl<'a> Tree<'a> {
         Ok(tree)
     }
 
-    /// Writes `entry`, with `new` contents or its own.
-    pub(super) fn write(&self, entry: Entry<'_>, new: Option<Vec<u8>>) -> Result<()> {
-        let path = self.destination(entry)?;
-        let written = match (entry.place, new) {
+    /// The file of `entry`, if the output takes the place of its directory.
+    pub(super) fn in_place(&self, entry: Entry<'_>) -> Option<PathBuf> {
+        match entry.place {
+            Place::Disk(file) if self.staged.replaces_input() => Some(file.relative.clone()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn write(&self, entry: Entry<'_>, change: Change) -> Result<()> {
+        let path = match &change.path {
+            Some(moved) => self.below_draft(entry, moved)?,
+            None => self.destination(entry)?,
+        };
+        let written = match (entry.place, change.contents) {
             _ if is_directory(entry) => fs::create_dir_all(&path),
-            (Place::Disk(_), None) if self.staged.replaces_input() => Ok(()),
+            (Place::Disk(_), None) if self.staged.replaces_input() && change.path.is_none() => Ok(()),
             (Place::Disk(file), new) => {
                 let original = self.archive.path().join(&file.relative);
                 let mut out = create_with_parents(&path, |path| create_like(path, &original))
@@ -78,9 +82,11 @@ impl<'a> Tree<'a> {
         if let Place::Disk(file) = entry.place {
             return Ok(self.staged.draft().join(&file.relative));
         }
-        let name = entry.path();
-        let relative = names::relative_path(name.strip_suffix('/').unwrap_or(name))
-            .ok_or_else(|| entry.error(ErrorKind::UnsafeName))?;
+        self.below_draft(entry, entry.path())
+    }
+
+    fn below_draft(&self, entry: Entry<'_>, path: &str) -> Result<PathBuf> {
+        let relative = names::entry_path(path).ok_or_else(|| entry.error(ErrorKind::UnsafeName))?;
         Ok(self.staged.draft().join(relative))
     }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Shape;
 use crate::error::At;
-use crate::zip::{self, Zip};
+use crate::zip::{self, Record, Zip};
 use crate::{Error, ErrorKind, Result, Staged, names};
 
 impl Staged {
@@ -95,6 +95,8 @@ impl Staged {
             };
             return Err(Error::new(self.path(), Some(path), kind));
         }
-        fs::write(self.draft(), zip::appended(&jar, entries).at(self.path())?).at(self.path())
+        let records: Result<_, _> = entries.par_iter().map(|(path, contents)| Record::new(path, contents)).collect();
+        let bytes = records.and_then(|records| zip::appended(&jar, records)).at(self.path())?;
+        fs::write(self.draft(), bytes).at(self.path())
     }
 }

@@ -56,6 +56,12 @@ impl Plan {
         Ok(())
     }
 
+    /// Ends with moving `files` into `scratch`, from where they can come back.
+    pub(super) fn discard(&mut self, files: impl Iterator<Item = PathBuf>, scratch: &Path) {
+        let discard = |(index, from)| Move { from, to: scratch.join(format!("gone-{index}")), replaces: None };
+        self.0.extend(files.enumerate().map(discard));
+    }
+
     /// Makes sure that each file that replaces another is on disk.
     pub(super) fn flush(&self) -> Result<()> {
         let replacing = self.0.par_iter().filter(|step| step.replaces.is_some());

@@ -32,6 +32,8 @@ pub struct Staged {
     scratch: TempDir,
     draft: PathBuf,
     replaces_input: bool,
+    /// The files below the output that go at the commit, since their entries were moved or removed.
+    pub(crate) obsolete: Vec<PathBuf>,
 }
 
 /// What an output is to the file system.
@@ -69,6 +71,7 @@ impl Staged {
             scratch,
             draft,
             replaces_input: fs::canonicalize(input).is_ok_and(|input| input == target),
+            obsolete: Vec::new(),
         })
     }
 
@@ -80,19 +83,33 @@ impl Staged {
     /// Moves the output into place, and creates any missing parent directories.
     ///
     /// A file is replaced atomically and keeps its permissions. A directory that exists is merged
-    /// into, file by file, and keeps every file that the output does not have. What replaces the
-    /// input is flushed to disk first, so that a power cut cannot lose both.
+    /// into, file by file, and keeps every file that the output does not have, unless it is the input
+    /// and that entry was moved or removed. What replaces the input is flushed to disk first, so that a
+    /// power cut cannot lose both.
     ///
     /// # Errors
     ///
     /// If a move fails, or if a directory, a link to one, or a name that differs only in case is
     /// in the way of a file, or the reverse. The moves already made are then undone.
     pub fn commit(self) -> Result<()> {
-        let plan = Plan::to_merge(&self.scratch.path().join(NEW), &self.anchor)?;
+        let mut plan = Plan::to_merge(&self.scratch.path().join(NEW), &self.anchor)?;
+        plan.discard(self.obsolete.iter().map(|file| self.anchor.join(file)), self.scratch.path());
         if self.replaces_input {
             plan.flush()?;
         }
-        plan.carry_out(self.scratch.path())
+        plan.carry_out(self.scratch.path())?;
+        for file in &self.obsolete {
+            // This stops at the first directory that is not empty.
+            let mut parents = file.ancestors().skip(1).filter(|parent| !parent.as_os_str().is_empty());
+            let _ = parents.try_for_each(|parent| fs::remove_dir(self.anchor.join(parent)));
+        }
+        Ok(())
+    }
+
+    /// Takes note of one more input that the output may replace.
+    pub(crate) fn note_input(&mut self, input: &Path) {
+        let output = fs::canonicalize(&self.output);
+        self.replaces_input |= output.is_ok_and(|output| fs::canonicalize(input).is_ok_and(|input| input == output));
     }
 
     /// Opens the output where it is for now. Of a directory that is rewritten in place, it has only

@@ -9,6 +9,17 @@ use crate::ErrorKind;
 /// In a 32-bit field, says that the value is in a zip64 structure.
 pub(super) const SEE_ZIP64: u32 = u32::MAX;
 
+/// The little-endian bytes of each number, joined.
+macro_rules! little_endian {
+    ($($number:expr),*) => {
+        [$( &$number.to_le_bytes()[..] ),*].concat()
+    };
+}
+pub(super) use little_endian;
+
+/// Among the flags, says how the name is encoded.
+pub(super) const UTF8_NAME: u16 = 1 << 11;
+
 const ZIP64_EXTRA_ID: u16 = 1;
 
 /// In the low byte of the flags, says that the checksum and sizes follow the data.
@@ -29,6 +40,7 @@ const LOCAL: Layout = Layout { flags: 6, crc: 14, packed_size: 18, size: 22, nam
 
 const CENTRAL: Layout = Layout { flags: 8, crc: 16, packed_size: 20, size: 24, name_len: 28, extra_len: 30, name: 46 };
 
+const CENTRAL_COMMENT_LEN: usize = 32;
 const CENTRAL_LOCAL_OFFSET: usize = 42;
 
 /// The central fields that may defer to the zip64 extra field, in the order that it has them.
@@ -69,6 +81,25 @@ pub(super) fn set_central_summary(record: &mut [u8], summary: Summary) -> Result
 /// Points the central record at the start of `record` to its local header.
 pub(super) fn set_local_offset(record: &mut [u8], offset: u64) -> Result<(), ErrorKind> {
     set_wide_field(record, CENTRAL_LOCAL_OFFSET, offset)
+}
+
+/// The length of the central record that `bytes` start with, if they hold all of it.
+pub(super) fn central_len(bytes: &[u8]) -> Option<usize> {
+    let parts = [CENTRAL.name_len, CENTRAL.extra_len, CENTRAL_COMMENT_LEN];
+    let len = parts.into_iter().try_fold(CENTRAL.name, |len, part| Some(len + usize::from(u16_at(bytes, part)?)))?;
+    (len <= bytes.len()).then_some(len)
+}
+
+/// Gives an entry another name in both of its headers.
+pub(super) fn set_name(local: &mut Vec<u8>, central: &mut Vec<u8>, name: &str) -> Result<(), ErrorKind> {
+    let len = u16::try_from(name.len()).map_err(|_| ErrorKind::UnsafeName)?;
+    for (layout, header) in [(LOCAL, local), (CENTRAL, central)] {
+        let [flags, old_len] = [layout.flags, layout.name_len].map(|at| u16_at(header, at).unwrap_or_default());
+        header.splice(layout.name..layout.name + usize::from(old_len), name.bytes());
+        put(header, layout.name_len, len.to_le_bytes());
+        put(header, layout.flags, (if name.is_ascii() { flags } else { flags | UTF8_NAME }).to_le_bytes());
+    }
+    Ok(())
 }
 
 fn set_wide_field(record: &mut [u8], field: usize, value: u64) -> Result<(), ErrorKind> {

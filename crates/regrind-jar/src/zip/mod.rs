@@ -2,10 +2,12 @@
 
 mod append;
 mod fields;
+mod record;
 mod splice;
 mod trailer;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashSet;
@@ -14,12 +16,13 @@ use rawzip::{
 };
 
 pub(crate) use self::append::{EMPTY, appended};
-pub(crate) use self::splice::{FileOrder, Replacement, Splicer};
+pub(crate) use self::record::Record;
+pub(crate) use self::splice::{FileOrder, Piece, Splicer};
 use self::trailer::Trailer;
 use crate::catalog::{Catalog, Paths};
 use crate::deflate::{self, Framing};
 use crate::names::Modules;
-use crate::{ErrorKind, WarningKind};
+use crate::{ErrorKind, WarningKind, signature};
 
 const JMOD_MAGIC: &[u8] = b"JM\x01\x00";
 const LOCAL_MAGIC: &[u8] = b"PK\x03\x04";
@@ -48,7 +51,7 @@ impl AsRef<[u8]> for Body {
 struct Member {
     wayfinder: ZipArchiveEntryWayfinder,
     local_offset: usize,
-    central_offset: usize,
+    central: Range<usize>,
     crc: u32,
     method: CompressionMethod,
     is_encrypted: bool,
@@ -73,7 +76,10 @@ impl Zip {
         for record in archive.entries() {
             let record = record.map_err(bad_directory)?;
             paths.push([&*decode_name(record.file_path().as_bytes())]);
-            members.push(Member::new(&record));
+            let start = to_usize(record.central_directory_offset());
+            let len = archive.get_ref().as_ref().get(start..trailer.directory.end).and_then(fields::central_len);
+            let len = len.ok_or_else(|| ErrorKind::corrupt("the central directory is longer than its end says"))?;
+            members.push(Member::new(&record, start..start + len));
         }
         // In an ordinary jar, `classes` could be a package.
         let is_module = is_jmod || paths.iter().any(|path| path == "classes/module-info.class");
@@ -85,15 +91,8 @@ impl Zip {
         self.archive.get_ref().file.starts_with(JMOD_MAGIC)
     }
 
-    /// A signature is a `.SF` file and a block that signs it, both directly in `META-INF`.
     pub(crate) fn is_signed(&self) -> bool {
-        let has_file = |extensions: &[&str]| {
-            self.catalog.paths.iter().any(|path| {
-                let extension = meta_inf_extension(path).unwrap_or_default();
-                extensions.iter().any(|e| e.eq_ignore_ascii_case(extension))
-            })
-        };
-        has_file(&["SF"]) && has_file(&["RSA", "DSA", "EC"])
+        signature::is_among(self.catalog.paths.iter())
     }
 
     /// The size that an entry claims to have when inflated.
@@ -101,14 +100,14 @@ impl Zip {
         self.members[index].wayfinder.uncompressed_size_hint()
     }
 
-    pub(crate) fn read(&self, index: usize) -> Result<Vec<u8>, ErrorKind> {
+    pub(crate) fn read(&self, index: usize, limit: u64) -> Result<Vec<u8>, ErrorKind> {
         let member = &self.members[index];
         let size = self.claimed_size(index);
         let packed = self.local(member)?.data();
         let data = match member.method()? {
             Method::Stored if packed.len() as u64 == size => packed.to_vec(),
             Method::Stored => return Err(deflate::wrong_size(size)),
-            Method::Deflated => deflate::inflate(packed, Framing::Raw, size)?,
+            Method::Deflated => deflate::inflate(packed, Framing::Raw, size, limit)?,
         };
         if libdeflater::crc32(&data) != member.crc {
             member.found_wrong_crc.store(true, Ordering::Relaxed);
@@ -116,14 +115,14 @@ impl Zip {
         Ok(data)
     }
 
-    pub(crate) fn warnings(&self) -> impl Iterator<Item = (&str, WarningKind)> {
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = (usize, WarningKind)> {
         let mut seen = HashSet::default();
-        let entries = self.catalog.paths.iter().zip(&self.members);
-        entries.flat_map(move |(path, member)| {
+        let entries = self.catalog.paths.iter().zip(&self.members).enumerate();
+        entries.flat_map(move |(index, (path, member))| {
             let duplicate = (!seen.insert(path)).then_some(WarningKind::Duplicate);
             let wrong_crc = member.found_wrong_crc.load(Ordering::Relaxed);
             let kinds = duplicate.into_iter().chain(wrong_crc.then_some(WarningKind::WrongCrc));
-            kinds.map(move |kind| (path, kind))
+            kinds.map(move |kind| (index, kind))
         })
     }
 
@@ -139,11 +138,11 @@ impl Zip {
 }
 
 impl Member {
-    fn new(record: &ZipFileHeaderRecord<'_>) -> Self {
+    fn new(record: &ZipFileHeaderRecord<'_>, central: Range<usize>) -> Self {
         Self {
             wayfinder: record.wayfinder(),
             local_offset: to_usize(record.local_header_offset()),
-            central_offset: to_usize(record.central_directory_offset()),
+            central,
             crc: record.crc32(),
             method: record.compression_method(),
             is_encrypted: record.flags().is_encrypted(),
@@ -176,14 +175,4 @@ fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
         Ok(name) => name.into(),
         Err(_) => bytes.iter().copied().map(char::from).collect(),
     }
-}
-
-/// The extension of a file directly in `META-INF`, whose case a JVM ignores.
-fn meta_inf_extension(path: &str) -> Option<&str> {
-    const META_INF: &str = "META-INF/";
-    let (directory, name) = path.split_at_checked(META_INF.len())?;
-    if !directory.eq_ignore_ascii_case(META_INF) || name.contains('/') {
-        return None;
-    }
-    Some(name.rsplit_once('.')?.1)
 }

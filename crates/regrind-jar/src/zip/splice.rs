@@ -4,36 +4,34 @@
 //! change; and it gives every file a data descriptor, which `JarInputStream` refuses on a stored
 //! entry.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::fields::{self, Summary};
-use super::{Method, Zip, to_usize};
-use crate::{ErrorKind, deflate};
+use super::{Record, Zip, fields, to_usize, trailer};
+use crate::{Change, ErrorKind};
 
-/// New contents for an entry, ready to be written.
-pub(crate) struct Replacement {
-    local_header: Vec<u8>,
-    packed: Vec<u8>,
-    summary: Summary,
+/// What takes the place of an entry.
+pub(crate) enum Piece<'a> {
+    /// Every byte up to the entry after it.
+    Kept,
+    Removed,
+    New(Record<'a>),
 }
 
-impl Replacement {
-    /// Packs `data` as entry `index` is packed. Returns `None` if the entry already holds it.
-    pub(crate) fn new(zip: &Zip, index: usize, data: Vec<u8>) -> Result<Option<Self>, ErrorKind> {
-        let member = &zip.members[index];
-        let (crc, size) = (libdeflater::crc32(&data), data.len() as u64);
-        if (crc, size) == (member.crc, zip.claimed_size(index)) && zip.read(index).is_ok_and(|old| old == data) {
-            return Ok(None);
-        }
-        let packed = match member.method()? {
-            Method::Stored => data,
-            Method::Deflated => deflate::deflate(&data)?,
+impl<'a> Piece<'a> {
+    pub(crate) fn new(zip: &'a Zip, index: usize, change: Change) -> Result<Self, ErrorKind> {
+        let is_own = |data: &Vec<u8>| {
+            let size = data.len() as u64;
+            size == zip.claimed_size(index)
+                && libdeflater::crc32(data) == zip.members[index].crc
+                && zip.read(index, size).is_ok_and(|own| own == *data)
         };
-        let summary = Summary { crc, size, packed_size: packed.len() as u64 };
-        let (data_start, _) = zip.local(member)?.compressed_data_range();
-        let mut local_header = zip.body()[member.local_offset..to_usize(data_start)].to_vec();
-        fields::set_local_summary(&mut local_header, summary)?;
-        Ok(Some(Self { local_header, packed, summary }))
+        Ok(match (change.contents.filter(|data| !is_own(data)), change.path) {
+            _ if change.is_removal => Self::Removed,
+            (None, None) => Self::Kept,
+            (contents, None) => Self::New(Record::of(zip, index, contents)?),
+            (contents, Some(path)) => Self::New(Record::of(zip, index, contents)?.renamed(&path)?),
+        })
     }
 }
 
@@ -83,6 +81,8 @@ pub(crate) struct Splicer<'a, W> {
     position: usize,
     /// A copy of the central directory, mended as the entries go by.
     directory: Vec<u8>,
+    /// The central records that take the place of others, by entry. That of a removed one is empty.
+    replaced: BTreeMap<usize, Vec<u8>>,
     out: W,
     /// Counts from the same origin as the input's offsets.
     offset: u64,
@@ -99,37 +99,58 @@ impl<'a, W: Write> Splicer<'a, W> {
             order,
             position: 0,
             directory: zip.body()[zip.trailer.directory.clone()].to_vec(),
+            replaced: BTreeMap::new(),
             out,
             offset: first as u64,
         })
     }
 
-    /// Writes the next entry. With no replacement, that is every byte up to the entry after it.
-    pub(crate) fn push(&mut self, replacement: Option<Replacement>) -> Result<(), ErrorKind> {
-        let zip = self.zip;
-        let member = &zip.members[self.order.0[self.position]];
+    /// Writes the next entry.
+    pub(crate) fn push(&mut self, piece: Piece<'_>) -> Result<(), ErrorKind> {
+        let (zip, index) = (self.zip, self.order.0[self.position]);
         self.position += 1;
-        let record = &mut self.directory[member.central_offset - zip.trailer.directory.start..];
-        fields::set_local_offset(record, self.offset)?;
-        match replacement {
-            Some(new) => {
-                fields::set_central_summary(record, new.summary)?;
-                self.write(&new.local_header)?;
-                self.write(&new.packed)
+        let central = match piece {
+            Piece::Kept => {
+                let (member, next) = (&zip.members[index], self.order.start(zip, self.position));
+                let record = &mut self.directory[member.central.start - zip.trailer.directory.start..];
+                fields::set_local_offset(record, self.offset)?;
+                return self.write(&zip.body()[member.local_offset..next]);
             }
-            None => {
-                let next = self.order.start(zip, self.position);
-                self.write(&zip.body()[member.local_offset..next])
+            Piece::Removed => Vec::new(),
+            Piece::New(Record { local, packed, mut central }) => {
+                fields::set_local_offset(&mut central, self.offset)?;
+                self.write(&local)?;
+                self.write(&packed)?;
+                central
             }
-        }
+        };
+        self.replaced.insert(index, central);
+        Ok(())
     }
 
-    /// Writes the central directory and what follows it.
-    pub(crate) fn finish(mut self) -> Result<(), ErrorKind> {
-        let trailer = self.zip.trailer.moved(self.zip.body(), self.offset)?;
-        self.out.write_all(&self.directory)?;
+    /// Writes the central directory and what follows it, and tells whether any entry has changed.
+    pub(crate) fn finish(mut self) -> Result<bool, ErrorKind> {
+        let (zip, origin) = (self.zip, self.zip.trailer.directory.start);
+        let (mut directory, mut copied) = (Vec::with_capacity(self.directory.len()), 0);
+        for (&index, record) in &self.replaced {
+            let old = &zip.members[index].central;
+            directory.extend_from_slice(&self.directory[copied..old.start - origin]);
+            directory.extend_from_slice(record);
+            copied = old.end - origin;
+        }
+        directory.extend_from_slice(&self.directory[copied..]);
+
+        let removed = self.replaced.values().filter(|record| record.is_empty()).count();
+        let trailer = if removed == 0 && directory.len() == self.directory.len() {
+            zip.trailer.moved(zip.body(), self.offset)?
+        } else {
+            let count = zip.members.len() - removed;
+            trailer::new(count as u64, self.offset, directory.len() as u64, zip.archive.comment().as_bytes())
+        };
+        self.out.write_all(&directory)?;
         self.out.write_all(&trailer)?;
-        Ok(self.out.flush()?)
+        self.out.flush()?;
+        Ok(!self.replaced.is_empty())
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), ErrorKind> {

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use rawzip::ZipArchive;
 
-use super::fields::{SEE_ZIP64, narrow, put, u16_at, u32_at, u64_at};
-use super::{JMOD_MAGIC, LOCAL_MAGIC};
+use super::fields::{SEE_ZIP64, little_endian, narrow, put, u16_at, u32_at, u64_at};
+use super::{EMPTY, JMOD_MAGIC, LOCAL_MAGIC};
 use crate::ErrorKind;
 
 /// The end of central directory record.
@@ -28,6 +28,7 @@ mod end64 {
     pub(super) const DIRECTORY_LEN: usize = 40;
     pub(super) const DIRECTORY_OFFSET: usize = 48;
     pub(super) const LEN: usize = 56;
+    pub(super) const VERSION: u16 = 45;
 }
 
 /// Sits between the two, and points at the zip64 record.
@@ -101,6 +102,22 @@ impl Trailer {
         put(&mut bytes, pointer, end64_offset.to_le_bytes());
         Ok(bytes)
     }
+}
+
+/// The records that end a zip whose central directory has `count` entries, and `len` bytes from `offset` on.
+pub(super) fn new(count: u64, offset: u64, len: u64, comment: &[u8]) -> Vec<u8> {
+    let short_count = u16::try_from(count).unwrap_or(u16::MAX);
+    let [short_offset, short_len] = [offset, len].map(|value| narrow(value).unwrap_or(SEE_ZIP64));
+    let mut records = Vec::new();
+    if short_count == u16::MAX || [short_offset, short_len].contains(&SEE_ZIP64) {
+        let rest = little_endian!(end64::VERSION, end64::VERSION, 0_u32, 0_u32, count, count, len, offset);
+        records.extend([end64::MAGIC, &little_endian!(rest.len() as u64), &rest].concat());
+        records.extend([locator::MAGIC, &little_endian!(0_u32, offset + len, 1_u32)].concat());
+    }
+    let comment_len = u16::try_from(comment.len()).unwrap_or(u16::MAX);
+    let end = little_endian!(0_u16, 0_u16, short_count, short_count, short_len, short_offset, comment_len);
+    records.extend([&EMPTY[..4], &end, comment].concat());
+    records
 }
 
 /// The position of the zip64 record that goes with the end record at `end`.

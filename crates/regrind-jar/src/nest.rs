@@ -1,0 +1,102 @@
+//! The jars inside an archive, whose entries follow its own.
+
+use crate::archive::Source;
+use crate::catalog::Paths;
+use crate::zip::Zip;
+use crate::{Archive, Entry, Error, ErrorKind, Result};
+
+const EXTENSIONS: [&str; 4] = ["jar", "war", "ear", "zip"];
+
+/// Between the path of a nested jar and a path in it, as in a `jar:` URL.
+const SEPARATOR: &str = "!/";
+
+/// Where an archive stands among those that were opened with it.
+#[derive(Default)]
+pub(crate) struct Nest {
+    /// If it is nested itself, the paths of its entries from the outermost archive.
+    pub(crate) full_paths: Option<Paths>,
+    /// In the order of their entries.
+    pub(crate) jars: Vec<NestedJar>,
+    /// The entries that are named like jars, and are none.
+    pub(crate) impostors: Vec<usize>,
+}
+
+pub(crate) struct NestedJar {
+    /// The entry that it is.
+    holder: usize,
+    /// The index of its first entry, among all of the outer archive's.
+    start: usize,
+    pub(crate) archive: Archive,
+}
+
+impl Nest {
+    /// The jar that the entry `index` is.
+    pub(crate) fn jar_at(&self, index: usize) -> Option<&Archive> {
+        self.jars.binary_search_by_key(&index, |jar| jar.holder).ok().map(|position| &self.jars[position].archive)
+    }
+
+    /// The entry `index`, if it is in a nested jar.
+    pub(crate) fn entry(&self, index: usize) -> Option<Entry<'_>> {
+        let jar = self.jars[..self.jars.partition_point(|jar| jar.start <= index)].last()?;
+        Some(jar.archive.entry(index - jar.start))
+    }
+
+    /// The index behind the last nested entry.
+    pub(crate) fn end(&self) -> Option<usize> {
+        self.jars.last().map(|jar| jar.start + jar.archive.len())
+    }
+}
+
+impl Archive {
+    /// Checks the limits, and opens the jars inside if the options ask for that.
+    pub(crate) fn with_nested(mut self) -> Result<Self> {
+        self.open_nested(0, "", &mut 0).map(|()| self)
+    }
+
+    fn open_nested(&mut self, depth: usize, prefix: &str, total: &mut u64) -> Result<()> {
+        if let Source::Zip(zip) = &self.source {
+            let (paths, limit) = (&zip.catalog.paths, self.options.max_total_size);
+            for (index, path) in paths.iter().enumerate() {
+                // A nested entry takes memory for its full path even if it is empty.
+                *total = total.saturating_add(zip.claimed_size(index)).saturating_add(prefix.len() as u64);
+                if *total > limit {
+                    let kind = ErrorKind::TotalTooLarge { limit };
+                    return Err(Error::new(self.path(), Some(&[prefix, path].concat()), kind));
+                }
+            }
+            if depth > 0 {
+                let full_paths = self.nest.full_paths.insert(Paths::default());
+                paths.iter().for_each(|path| full_paths.push([prefix, path]));
+            }
+        }
+        if !self.options.nested {
+            return Ok(());
+        }
+        for holder in 0..self.own_len() {
+            let entry = self.entry(holder);
+            if !is_named_like_jar(entry.path()) {
+                continue;
+            }
+            let zip = match Zip::parse(entry.read()?) {
+                Ok(_) if depth == self.options.max_depth => {
+                    return Err(entry.error(ErrorKind::NestedTooDeeply { limit: depth }));
+                }
+                Ok(zip) => zip,
+                Err(ErrorKind::NotAnArchive) => {
+                    self.nest.impostors.push(holder);
+                    continue;
+                }
+                Err(kind) => return Err(entry.error(kind)),
+            };
+            let mut archive = Self::new(self.path(), Source::Zip(zip), self.options);
+            archive.open_nested(depth + 1, &[entry.path(), SEPARATOR].concat(), total)?;
+            let start = self.len();
+            self.nest.jars.push(NestedJar { holder, start, archive });
+        }
+        Ok(())
+    }
+}
+
+fn is_named_like_jar(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, own)| EXTENSIONS.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}

@@ -1,0 +1,116 @@
+//! How an archive is opened, and how much of it is believed.
+
+use std::fs;
+use std::io::{Read, Seek};
+use std::path::Path;
+
+use regrind_codec::Magic;
+
+use crate::archive::Source;
+use crate::directory::Directory;
+use crate::error::At;
+use crate::image::{self, Image};
+use crate::names::CLASS_SUFFIX;
+use crate::zip::Zip;
+use crate::{Archive, Result};
+
+/// How to open an [`Archive`].
+///
+/// ```no_run
+/// let fat = regrind_jar::Archive::options().nested(true).max_depth(1).open("app.war")?;
+/// # Ok::<(), regrind_jar::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct OpenOptions {
+    pub(crate) nested: bool,
+    pub(crate) unsign: bool,
+    pub(crate) max_entry_size: u64,
+    pub(crate) max_total_size: u64,
+    pub(crate) max_depth: usize,
+}
+
+impl OpenOptions {
+    /// Leaves nested jars closed, protects signatures, and has the default limits.
+    pub fn new() -> Self {
+        Self { nested: false, unsign: false, max_entry_size: 256 << 20, max_total_size: 4 << 30, max_depth: 8 }
+    }
+
+    /// Whether the entries of the jars, wars, ears and zips inside count as the archive's own, with
+    /// paths such as `BOOT-INF/lib/a.jar!/a/B.class`. They are then listed, found and rewritten too.
+    pub fn nested(self, nested: bool) -> Self {
+        Self { nested, ..self }
+    }
+
+    /// Whether what is written from a signed jar loses the signature files and the manifest's digests.
+    /// Otherwise a change to it is refused. A nested jar loses them only if it changes.
+    pub fn unsign(self, unsign: bool) -> Self {
+        Self { unsign, ..self }
+    }
+
+    /// The most bytes that one entry may inflate to: 256 MiB by default. A larger one can still be copied.
+    pub fn max_entry_size(self, bytes: u64) -> Self {
+        Self { max_entry_size: bytes, ..self }
+    }
+
+    /// The most bytes that the entries of a jar and of those opened inside it may inflate to: 4 GiB by default.
+    pub fn max_total_size(self, bytes: u64) -> Self {
+        Self { max_total_size: bytes, ..self }
+    }
+
+    /// How deeply [`nested`](Self::nested) jars may lie: 8 by default, where a jar in a war has the depth 1.
+    pub fn max_depth(self, depth: usize) -> Self {
+        Self { max_depth: depth, ..self }
+    }
+
+    /// Opens whatever is at `path`. Its contents tell its kind, except that a file named `*.class` is
+    /// always a class file.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read, is of no known kind, has a damaged table of contents, or is past a limit.
+    pub fn open(self, path: impl AsRef<Path>) -> Result<Archive> {
+        let path = path.as_ref();
+        let source = if image::is_jdk_home(path) {
+            let file = image::path_in(path);
+            Source::Image(Image::open(&file).at(&file)?)
+        } else if path.is_dir() {
+            Source::Directory(Directory::open(path).at(path)?)
+        } else {
+            return self.open_bytes(path, fs::read(path).at(path)?);
+        };
+        Archive::new(path, source, self).with_nested()
+    }
+
+    /// Opens a class file, a jar or a jmod that is in memory. Messages call it `name`.
+    ///
+    /// # Errors
+    ///
+    /// As [`open`](Self::open).
+    pub fn open_bytes(self, name: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Result<Archive> {
+        let (path, bytes) = (name.as_ref(), bytes.into());
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let source = match name.ends_with(CLASS_SUFFIX) || bytes.starts_with(&Magic::BYTES) {
+            true => Source::ClassFile { name: name.into_owned(), bytes },
+            false => Source::Zip(Zip::parse(bytes).at(path)?),
+        };
+        Archive::new(path, source, self).with_nested()
+    }
+
+    /// Reads `reader` from its start to its end, and opens that as [`open_bytes`](Self::open_bytes) does.
+    ///
+    /// # Errors
+    ///
+    /// As [`open`](Self::open).
+    pub fn open_reader(self, name: impl AsRef<Path>, mut reader: impl Read + Seek) -> Result<Archive> {
+        let mut bytes = Vec::new();
+        reader.rewind().and_then(|()| reader.read_to_end(&mut bytes)).at(name.as_ref())?;
+        self.open_bytes(name, bytes)
+    }
+}
+
+impl Default for OpenOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,79 @@
+//! What becomes of an entry, and the check that no two end up at one path.
+
+use std::borrow::Cow;
+use std::collections::hash_map::Entry as Slot;
+
+use foldhash::HashMap;
+
+use crate::{Entry, ErrorKind, Result, names};
+
+/// What [`Archive::rewrite`](crate::Archive::rewrite) does with an entry. `Some(contents)` converts
+/// into [`replace`](Self::replace), and `None` into [`keep`](Self::keep).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Change {
+    pub(crate) contents: Option<Vec<u8>>,
+    pub(crate) path: Option<String>,
+    pub(crate) is_removal: bool,
+}
+
+impl Change {
+    /// Keeps its contents.
+    pub fn keep() -> Self {
+        Self::default()
+    }
+
+    /// Gives it these contents.
+    pub fn replace(contents: impl Into<Vec<u8>>) -> Self {
+        Some(contents.into()).into()
+    }
+
+    /// Leaves it out.
+    pub fn remove() -> Self {
+        Self { is_removal: true, ..Self::keep() }
+    }
+
+    /// Also gives it another [`local_path`](Entry::local_path). It keeps its place among the entries.
+    pub fn moved_to(self, path: impl Into<String>) -> Self {
+        Self { path: Some(path.into()), ..self }
+    }
+
+    /// Without a move that leads nowhere else.
+    pub(super) fn checked(mut self, entry: Entry<'_>) -> Result<Self> {
+        self.path.take_if(|path| self.is_removal || path == entry.local_path());
+        match &self.path {
+            Some(path) if names::entry_path(path).is_none() => Err(entry.error(ErrorKind::UnsafeName)),
+            _ => Ok(self),
+        }
+    }
+}
+
+impl From<Option<Vec<u8>>> for Change {
+    fn from(contents: Option<Vec<u8>>) -> Self {
+        Self { contents, ..Self::keep() }
+    }
+}
+
+/// The paths of an output, each with the path that its entry had in the input.
+#[derive(Default)]
+pub(super) struct Claims<'a>(HashMap<Cow<'a, str>, &'a str>);
+
+impl<'a> Claims<'a> {
+    /// Tells whether `entry` is to be written: a directory that another has become is not.
+    /// Duplicates in the input stay duplicates.
+    pub(super) fn claim(&mut self, entry: Entry<'a>, moved_to: Option<String>) -> Result<bool> {
+        match self.0.entry(moved_to.map_or(entry.local_path().into(), Cow::Owned)) {
+            Slot::Occupied(slot) if *slot.get() == entry.path() => Ok(true),
+            Slot::Occupied(slot) if slot.key().ends_with('/') => Ok(false),
+            Slot::Occupied(slot) => Err(entry.error(ErrorKind::NameClash { other: (*slot.get()).to_owned() })),
+            Slot::Vacant(slot) => {
+                slot.insert(entry.path());
+                Ok(true)
+            }
+        }
+    }
+
+    pub(super) fn has(&self, path: &str) -> bool {
+        self.0.contains_key(path)
+    }
+}

@@ -1,0 +1,68 @@
+//! An entry with both of its headers, ready to be written at any offset.
+
+use std::borrow::Cow;
+
+use super::fields::{self, Summary, UTF8_NAME, little_endian, narrow};
+use super::{LOCAL_MAGIC, Method, Zip, to_usize};
+use crate::{ErrorKind, deflate};
+
+const CENTRAL_MAGIC: &[u8] = b"PK\x01\x02";
+const DEFLATE_VERSION: u16 = 20;
+const DEFLATED: u16 = 8;
+
+/// 1 February 1980, so that the output is the same on any day. The format's first day, a month
+/// earlier, is out of range in some time zones.
+const DATE: u16 = 2 << 5 | 1;
+
+/// It has no data descriptor, which `JarInputStream` refuses on a stored entry.
+pub(crate) struct Record<'a> {
+    pub(super) local: Vec<u8>,
+    pub(super) packed: Cow<'a, [u8]>,
+    pub(super) central: Vec<u8>,
+}
+
+impl<'a> Record<'a> {
+    /// A deflated entry with a fixed time.
+    pub(crate) fn new(path: &str, data: &[u8]) -> Result<Self, ErrorKind> {
+        let packed = deflate::deflate(data)?;
+        let name_len = u16::try_from(path.len()).map_err(|_| ErrorKind::UnsafeName)?;
+        let (crc, packed_size, size) =
+            (libdeflater::crc32(data), narrow(packed.len() as u64)?, narrow(data.len() as u64)?);
+        // No time of day, and no extra field.
+        let common =
+            little_endian!(DEFLATE_VERSION, UTF8_NAME, DEFLATED, 0_u16, DATE, crc, packed_size, size, name_len, 0_u16);
+        // No comment, the first disk, no attributes of either kind, and an offset to be filled in.
+        let place = little_endian!(0_u16, 0_u16, 0_u16, 0_u32, 0_u32);
+        Ok(Self {
+            local: [LOCAL_MAGIC, &common, path.as_bytes()].concat(),
+            packed: packed.into(),
+            central: [CENTRAL_MAGIC, &DEFLATE_VERSION.to_le_bytes(), &common, &place, path.as_bytes()].concat(),
+        })
+    }
+
+    /// The entry `index` of `zip`, with other `contents` packed in the same way, or with its own still packed.
+    pub(crate) fn of(zip: &'a Zip, index: usize, contents: Option<Vec<u8>>) -> Result<Self, ErrorKind> {
+        let member = &zip.members[index];
+        let (start, end) = zip.local(member)?.compressed_data_range();
+        let (start, end) = (to_usize(start), to_usize(end));
+        let (crc, size) = match &contents {
+            Some(data) => (libdeflater::crc32(data), data.len() as u64),
+            None => (member.crc, zip.claimed_size(index)),
+        };
+        let packed = match (contents, member.method()?) {
+            (None, _) => Cow::Borrowed(&zip.body()[start..end]),
+            (Some(data), Method::Stored) => data.into(),
+            (Some(data), Method::Deflated) => deflate::deflate(&data)?.into(),
+        };
+        let summary = Summary { crc, size, packed_size: packed.len() as u64 };
+        let mut local = zip.body()[member.local_offset..start].to_vec();
+        let mut central = zip.body()[member.central.clone()].to_vec();
+        fields::set_local_summary(&mut local, summary)?;
+        fields::set_central_summary(&mut central, summary)?;
+        Ok(Self { local, packed, central })
+    }
+
+    pub(super) fn renamed(mut self, path: &str) -> Result<Self, ErrorKind> {
+        fields::set_name(&mut self.local, &mut self.central, path).map(|()| self)
+    }
+}
