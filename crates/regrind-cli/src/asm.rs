@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use regrind::jar::Archive;
 use regrind::text::{Assembler, Diagnostic, TextError};
 
 use crate::console::{self, Stop, Verdict};
@@ -34,6 +33,9 @@ pub(crate) struct Args {
     /// Do not verify the classes that are new or changed
     #[arg(long)]
     no_verify: bool,
+    /// Allow a signed base, and remove its signature
+    #[arg(long, requires = "base")]
+    unsign: bool,
     #[command(flatten)]
     filter: ClassFilter,
     #[command(flatten)]
@@ -42,7 +44,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
     let (class_path, selects) = (args.class_path.open()?, |name: &str| args.filter.selects(name));
-    let base = args.base.as_ref().map(Archive::open).transpose()?.map(Arc::new);
+    let base =
+        args.base.as_ref().map(|base| args.filter.options().unsign(args.unsign).open(base)).transpose()?.map(Arc::new);
     let assembler = Assembler::new(&args.input).classes(&selects).hierarchy(&class_path).verify(!args.no_verify);
     let assembler = base.iter().cloned().fold(assembler, Assembler::base);
     let assembler = args.main_class.as_deref().into_iter().fold(assembler, Assembler::main_class);

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressFinish};
 use regrind::RunError;
+use regrind::jar::ErrorKind;
 
 static IS_PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
 
@@ -51,7 +52,14 @@ impl Stop {
 
 impl From<regrind::jar::Error> for Stop {
     fn from(error: regrind::jar::Error) -> Self {
-        Self::bad_input(error)
+        let flag = match error.kind() {
+            ErrorKind::Signed => "--unsign removes the signature.",
+            ErrorKind::EntryTooLarge { .. } => "--max-entry-size sets the limit.",
+            ErrorKind::TotalTooLarge { .. } => "--max-total-size sets the limit.",
+            ErrorKind::NestedTooDeeply { .. } => "--max-depth sets the limit.",
+            _ => return Self::bad_input(error),
+        };
+        Self::bad_input(format_args!("{error}\n{flag}"))
     }
 }
 
@@ -62,7 +70,8 @@ impl From<RunError> for Stop {
                 Verdict::Finding,
                 format!("{error}\nNothing was written. --keep-going leaves it as it was."),
             ),
-            RunError::Matches { .. } => Self::Error(Verdict::Finding, error.to_string()),
+            RunError::Archive(error) => error.into(),
+            RunError::Matches { .. } | RunError::Relocation(_) => Self::Error(Verdict::Finding, error.to_string()),
             _ => Self::bad_input(error),
         }
     }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use regrind::jar::Archive;
 use regrind::text::{ChangeKind, Comparison, Selection};
 use serde_json::json;
 
@@ -28,7 +27,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
-    let (old, new) = (Archive::open(&args.old)?, Archive::open(&args.new)?);
+    let (old, new) = (args.filter.options().open(&args.old)?, args.filter.options().open(&args.new)?);
     let selects = |name: &str| args.filter.selects(name);
     let comparison = Selection::new(&old, &selects).compare(&Selection::new(&new, &selects));
     let comparison = comparison.map_err(|error| args.filter.stop(error))?;

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use regrind::jar::Archive;
 use regrind::text::{Disassembler, Selection};
 
 use crate::console::{self, Stop, Verdict};
@@ -24,7 +23,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
-    let (input, selects) = (Archive::open(&args.input)?, |name: &str| args.filter.selects(name));
+    let (input, selects) = (args.filter.options().open(&args.input)?, |name: &str| args.filter.selects(name));
     let (classes, printer) = (Selection::new(&input, &selects), Disassembler::new().frames(args.frames));
     let stop = |error| args.filter.stop(error);
     let count = match &args.output {

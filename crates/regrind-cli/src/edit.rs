@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use regrind::jar::Archive;
+use regrind::patch::RelocationWarningKind;
 use regrind::{Class, Outcome, Patcher, Report, RunWarning, WarningKind};
 use serde_json::json;
 
@@ -25,6 +26,9 @@ pub(crate) struct EditArgs {
     /// Do not verify the classes that change
     #[arg(long)]
     no_verify: bool,
+    /// Allow a signed jar to be edited, and remove its signature
+    #[arg(long)]
+    unsign: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -34,7 +38,7 @@ pub(crate) struct EditArgs {
 
 impl EditArgs {
     pub(crate) fn open(&self) -> Result<Arc<Archive>, Stop> {
-        Ok(Archive::open(&self.input)?.into())
+        Ok(self.filter.options().unsign(self.unsign).open(&self.input)?.into())
     }
 
     /// Runs `change` on each selected class of `input`, and prints the report.
@@ -74,6 +78,7 @@ fn print_warnings(report: &Report) {
                 WarningKind::DroppedEntries { attribute, count, .. } => {
                     (format!("dropped entries of {attribute} that have no code"), *count)
                 }
+                WarningKind::NotCompacted(_) => (warning.kind.to_string(), 1),
                 WarningKind::RemovedDeadCode { count, .. } => {
                     ("removed instructions that nothing reaches".into(), *count)
                 }
@@ -82,6 +87,9 @@ fn print_warnings(report: &Report) {
                     continue;
                 }
             },
+            RunWarning::Relocation(warning) if matches!(warning.kind, RelocationWarningKind::StaleMetadata(_)) => {
+                (warning.kind.to_string(), 1)
+            }
             _ => {
                 console::warning(warning);
                 continue;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use regrind::ClassPath;
-use regrind::jar::{Archive, ArchiveKind, Entry};
+use regrind::jar::{Archive, ArchiveKind, Entry, OpenOptions};
 use regrind::patch::{Glob, MemberGlob, Methods, Pattern};
 use regrind::text::TextError;
 
@@ -15,6 +15,33 @@ pub(crate) struct ClassFilter {
     /// Only the classes whose names match; `*` is any text, and the flag may be repeated
     #[arg(long = "class", value_name = "GLOB")]
     pub(crate) classes: Vec<Glob>,
+    /// Take in the jars and zips inside the input
+    #[arg(long)]
+    nested: bool,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Limits {
+    /// Refuse an entry that inflates to more [default: 256]
+    #[arg(long, value_name = "MIB", help_heading = "Limits")]
+    max_entry_size: Option<u32>,
+    /// Refuse a jar whose entries inflate to more in all [default: 4096]
+    #[arg(long, value_name = "MIB", help_heading = "Limits")]
+    max_total_size: Option<u32>,
+    /// Refuse jars that nest more deeply [default: 8]
+    #[arg(long, value_name = "DEPTH", help_heading = "Limits")]
+    max_depth: Option<usize>,
+}
+
+impl Limits {
+    pub(crate) fn options(&self) -> OpenOptions {
+        let bytes = |mebibytes: u32| u64::from(mebibytes) << 20;
+        let options = self.max_entry_size.map(bytes).into_iter().fold(Archive::options(), OpenOptions::max_entry_size);
+        let options = self.max_total_size.map(bytes).into_iter().fold(options, OpenOptions::max_total_size);
+        self.max_depth.into_iter().fold(options, OpenOptions::max_depth)
+    }
 }
 
 /// What a command that only reads made of one class.
@@ -25,6 +52,10 @@ pub(crate) struct Visited<T> {
 }
 
 impl ClassFilter {
+    pub(crate) fn options(&self) -> OpenOptions {
+        self.limits.options().nested(self.nested)
+    }
+
     /// Calls `visit` on the bytes of each selected class of `inputs`, on all cores.
     pub(crate) fn map<T: Send>(
         &self,
@@ -33,7 +64,7 @@ impl ClassFilter {
     ) -> Result<Vec<Visited<T>>, Stop> {
         let mut all = Vec::new();
         for input in inputs {
-            let archive = Archive::open(input)?;
+            let archive = self.options().open(input)?;
             let progress = console::progress(archive.entries().len());
             let visited = archive.map(|entry| {
                 progress.inc(1);

@@ -9,6 +9,7 @@ mod dump;
 mod edit;
 mod find;
 mod input;
+mod merge;
 mod patch;
 mod rewrite;
 mod verify;
@@ -32,6 +33,7 @@ enum Command {
     Patch(Box<patch::Args>),
     Rewrite(rewrite::Args),
     Verify(verify::Args),
+    Merge(merge::Args),
     Dis(dis::Args),
     Asm(asm::Args),
     Dump(dump::Args),
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         Command::Patch(args) => patch::run(&args),
         Command::Rewrite(args) => rewrite::run(&args),
         Command::Verify(args) => verify::run(&args),
+        Command::Merge(args) => merge::run(&args),
         Command::Dis(args) => dis::run(&args),
         Command::Asm(args) => asm::run(&args),
         Command::Dump(args) => dump::run(&args),

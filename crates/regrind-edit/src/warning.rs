@@ -42,6 +42,8 @@ pub enum WarningKind {
     /// A method has its original code, because the edited code gave this error. See
     /// [`WriteOptions::keep_failed_methods`](crate::WriteOptions::keep_failed_methods).
     KeptMethod(Error),
+    /// The class keeps its pool, for this reason. See [`WriteOptions::compact`](crate::WriteOptions::compact).
+    NotCompacted(Error),
 }
 
 impl fmt::Display for Warning {
@@ -61,6 +63,7 @@ impl fmt::Display for WarningKind {
                 write!(f, "dropped entries of {attribute} that have no code: {count}")
             }
             Self::RemovedDeadCode { count } => write!(f, "removed instructions that nothing reaches: {count}"),
+            Self::NotCompacted(reason) => write!(f, "not compacted: {}", reason.kind()),
             Self::KeptMethod(error) => write!(f, "left as it was: {}", error.kind()),
         }
     }

@@ -68,6 +68,15 @@ pub enum PatchError {
         /// Its name and descriptor.
         field: JavaStr,
     },
+    /// A rule of a [`Relocation`](crate::Relocation) makes no sense.
+    #[error("`{name}` {problem}")]
+    #[non_exhaustive]
+    BadRule {
+        /// The name at fault.
+        name: String,
+        /// What is wrong with it, and what to do.
+        problem: &'static str,
+    },
     /// A class that was to keep its [`Shape`](crate::Shape) has not.
     #[error("the class must keep its shape, but {0}: edit only the bodies of its methods")]
     ShapeChanged(String),

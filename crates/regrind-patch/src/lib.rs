@@ -11,6 +11,7 @@
 //! | redirect a call, or replace a constant | [`Substitute`] |
 //! | replace, wrap or open up a member; mark a class | [`Restructure`], [`Shape`] |
 //! | take a method from a class that you wrote in Java | [`Donor`] |
+//! | move classes and packages to other names | [`Relocation`] |
 //! | write conversions, branches, loops and `try` | [`Generate`] |
 //!
 //! A verb that can match any number of places returns [`Matched`]. Check it, or hand it to the run
@@ -42,6 +43,7 @@ mod operands;
 mod pattern;
 mod recipe;
 mod redirect;
+mod relocate;
 mod rename;
 mod restructure;
 mod select;
@@ -62,6 +64,7 @@ pub use operands::string_literals;
 pub use pattern::Pattern;
 pub use recipe::{Applied, Recipe};
 pub use redirect::StaticMethod;
+pub use relocate::{Relocated, Relocation, RelocationWarning, RelocationWarningKind};
 pub use restructure::{Restructure, parameter_names};
 pub use select::{Classes, Methods, Select};
 pub use shape::Shape;

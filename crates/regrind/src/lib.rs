@@ -60,8 +60,8 @@ pub use regrind_pool::{Bootstrap, CallSite, Constant, DynamicConstant, FieldRef,
 pub mod prelude {
     pub use crate::flags::{ClassFlags, FieldFlags, MethodFlags};
     pub use crate::patch::{
-        Access, Advise, Classes, Condition, Count, Donor, Find, Generate, Matched, Methods, Pattern, Restructure,
-        Select, Substitute,
+        Access, Advise, Classes, Condition, Count, Donor, Find, Generate, Matched, Methods, Pattern, Relocation,
+        Restructure, Select, Substitute,
     };
     pub use crate::{
         Class, ClassName, Code, CodeEditor, Constant, Field, FieldRef, Hierarchy, Insn, InsnId, Insns, JavaStr, Kind,

@@ -232,6 +232,14 @@ impl<'a> RawAttribute<'a> {
         kind.decode(self)
     }
 
+    /// Decodes it as an attribute of `kind`, whatever its name and place.
+    ///
+    /// # Errors
+    /// If its body is not exactly one of that kind.
+    pub fn decode_as_kind(self, kind: AttributeKind) -> Result<Attribute, DecodeError> {
+        kind.decode(self)
+    }
+
     /// Decodes it as a `T`, whatever its name.
     ///
     /// # Errors

@@ -84,6 +84,8 @@ impl Deref for Reader<'_> {
 #[derive(Debug)]
 pub struct Writer<'a> {
     pub(crate) pool: &'a mut PoolBuilder,
+    /// What takes the place of `pool` for the user's own attributes, if that is to be compacted.
+    pub(crate) pinned: Option<&'a mut PoolBuilder>,
     pub(crate) version: Version,
     pub(crate) warnings: &'a mut Vec<WarningKind>,
     /// The body that the attribute is in, and where its parts went.

@@ -8,6 +8,7 @@ use regrind_codec::index::Utf8Index;
 use super::entry::{Content, Stored};
 use super::erased::Erased;
 use super::{AttributeRef, Attributes, Writer};
+use crate::write::pinned_name;
 use crate::{ErrorKind, Result, WarningKind};
 
 /// What becomes of the attribute in a list that is the writer's own.
@@ -116,6 +117,14 @@ impl Attributes {
 
 /// Pushes an attribute that is not a stored one.
 fn push_added(list: &mut AttributeSink<'_>, attribute: AttributeRef<'_>, writer: &mut Writer<'_>) -> Result<()> {
+    if let (Content::Typed(value, dropped), None, Some(pinned)) =
+        (attribute.content, attribute.kind(), &mut writer.pinned)
+    {
+        let name = writer.pool.utf8(&pinned_name(&attribute.name()))?;
+        let (version, code) = (writer.version, writer.code);
+        let mut writer = Writer { pool: pinned, pinned: None, version, warnings: writer.warnings, code, dropped: 0 };
+        return push_typed(list, name, value, dropped, &mut writer);
+    }
     let name = writer.pool.utf8(&attribute.name())?;
     match attribute.content {
         Content::Typed(value, dropped) => {

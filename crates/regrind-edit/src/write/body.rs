@@ -117,8 +117,14 @@ impl Prepared {
             Replacement::With(AttributeKind::StackMapTable, copy_frames)
         };
         let place = Some((code, &encoded.placement, handlers));
-        let mut writer =
-            Writer { pool: writer.pool, version: writer.version, warnings: writer.warnings, code: place, dropped: 0 };
+        let mut writer = Writer {
+            pool: writer.pool,
+            pinned: writer.pinned.as_deref_mut(),
+            version: writer.version,
+            warnings: writer.warnings,
+            code: place,
+            dropped: 0,
+        };
         code.attributes.append_with(&mut writer, frames, out).map(drop)
     }
 }

@@ -8,6 +8,8 @@ use regrind_codec::{ClassFile, ClassName, JavaStr, List, Magic, Version};
 use regrind_pool::PoolBuilder;
 
 use super::body::Scratch;
+use super::compact::compact;
+use super::strip::Strip;
 use crate::attribute::{Attributes, Replacement, Writer};
 use crate::flow::Analyzer;
 use crate::method::{Body, Header};
@@ -19,6 +21,8 @@ pub(super) struct ClassWriter<'a> {
     pub(super) class: &'a Class,
     pub(super) options: WriteOptions<'a>,
     pub(super) pool: PoolBuilder,
+    /// For the user's own attributes, if the pool is to be compacted.
+    pinned: Option<&'a mut PoolBuilder>,
     /// Made when the first body needs it.
     pub(super) analyzer: Option<Box<Analyzer<'a>>>,
     /// About the member that is being written.
@@ -29,11 +33,42 @@ pub(super) struct ClassWriter<'a> {
 }
 
 pub(crate) fn write_class(class: &Class, options: WriteOptions<'_>) -> Result<Written> {
+    let mut pinned = options.compact.then(PoolBuilder::new);
+    let mut written = write_in_full(class, options, pinned.as_mut())?;
+    let strip = Strip { debug: options.strip_debug, unknown: options.compact && options.drop_unknown_attributes };
+    if strip.debug || strip.unknown {
+        written.bytes = strip.apply(&written.bytes, &mut written.warnings)?;
+    }
+    match pinned.map(|pinned| compact(&written.bytes, pinned)) {
+        None => {}
+        Some(Ok(bytes)) => written.bytes = bytes,
+        Some(Err(reason)) => {
+            written = write_class(class, options.compact(false))?;
+            let kind = WarningKind::NotCompacted(reason);
+            written.warnings.push(Warning { class: class.name().clone(), member: None, kind });
+        }
+    }
+    Ok(written)
+}
+
+fn write_in_full<'a>(
+    class: &'a Class,
+    options: WriteOptions<'a>,
+    pinned: Option<&'a mut PoolBuilder>,
+) -> Result<Written> {
     let origin = class.origin.as_deref();
     let pool = origin.map_or_else(PoolBuilder::new, |origin| PoolBuilder::over(&origin.reader));
     let keeps_name = origin.is_some_and(|origin| origin.name == *class.name());
-    let mut writer =
-        ClassWriter { class, options, pool, analyzer: None, pending: Vec::new(), warnings: Vec::new(), keeps_name };
+    let mut writer = ClassWriter {
+        class,
+        options,
+        pool,
+        pinned,
+        analyzer: None,
+        pending: Vec::new(),
+        warnings: Vec::new(),
+        keeps_name,
+    };
     writer.check_distinct(class.fields(), |field| (field.stored, field.attributes()))?;
     writer.check_distinct(class.methods(), |method| (method.stored, method.attributes()))?;
 
@@ -72,6 +107,7 @@ impl ClassWriter<'_> {
     pub(super) fn attribute_writer(&mut self) -> Writer<'_> {
         Writer {
             pool: &mut self.pool,
+            pinned: self.pinned.as_deref_mut(),
             version: self.class.version(),
             warnings: &mut self.pending,
             code: None,

@@ -3,16 +3,19 @@
 mod analysis;
 mod body;
 mod class;
+mod compact;
 mod emit;
 mod encode;
 mod handlers;
 mod placement;
 mod prefix;
 mod shift;
+mod strip;
 
 use std::fmt;
 
 pub(crate) use class::write_class;
+pub(crate) use compact::pinned_name;
 pub(crate) use emit::encode_alone;
 pub(crate) use handlers::Handlers;
 pub(crate) use placement::Placement;
@@ -35,12 +38,22 @@ pub struct WriteOptions<'a> {
     hierarchy: &'a dyn Hierarchy,
     reframe: bool,
     keep_failed_methods: bool,
+    compact: bool,
+    drop_unknown_attributes: bool,
+    strip_debug: bool,
 }
 
 impl<'a> WriteOptions<'a> {
     /// Knows no other class, keeps the compiler's frames, and fails with the first method that does.
     pub fn new() -> Self {
-        Self { hierarchy: &NoHierarchy, reframe: false, keep_failed_methods: false }
+        Self {
+            hierarchy: &NoHierarchy,
+            reframe: false,
+            keep_failed_methods: false,
+            compact: false,
+            drop_unknown_attributes: false,
+            strip_debug: false,
+        }
     }
 
     /// What to ask where a frame depends on other classes.
@@ -59,6 +72,26 @@ impl<'a> WriteOptions<'a> {
     pub fn keep_failed_methods(self, keep_failed_methods: bool) -> Self {
         Self { keep_failed_methods, ..self }
     }
+
+    /// Whether to rebuild the pool with only what is used.
+    ///
+    /// An unknown attribute may hold indices, so a class that has one keeps its pool, and is reported as
+    /// [`NotCompacted`](crate::WarningKind::NotCompacted). An attribute of your own is known once you have
+    /// set it, or asked for it with [`get_mut`](crate::attribute::Attributes::get_mut).
+    pub fn compact(self, compact: bool) -> Self {
+        Self { compact, ..self }
+    }
+
+    /// Whether compaction drops the unknown and malformed attributes that are in its way, and reports them.
+    pub fn drop_unknown_attributes(self, drop_unknown_attributes: bool) -> Self {
+        Self { drop_unknown_attributes, ..self }
+    }
+
+    /// Whether to leave out the attributes about lines, local variables and the source file. Their
+    /// constants stay unless the pool is [compacted](Self::compact).
+    pub fn strip_debug(self, strip_debug: bool) -> Self {
+        Self { strip_debug, ..self }
+    }
 }
 
 impl Default for WriteOptions<'_> {
@@ -72,6 +105,9 @@ impl fmt::Debug for WriteOptions<'_> {
         f.debug_struct("WriteOptions")
             .field("reframe", &self.reframe)
             .field("keep_failed_methods", &self.keep_failed_methods)
+            .field("compact", &self.compact)
+            .field("drop_unknown_attributes", &self.drop_unknown_attributes)
+            .field("strip_debug", &self.strip_debug)
             .finish_non_exhaustive()
     }
 }

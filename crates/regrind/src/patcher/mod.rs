@@ -1,5 +1,6 @@
 //! Patching every class of a jar or a directory, on all cores.
 
+mod relocate;
 mod report;
 mod verify;
 
@@ -9,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use regrind_edit::{Class, Error, Hierarchy, NoHierarchy, WarningKind, WriteOptions, Written};
 use regrind_jar::{Archive, ClassPath, Entry};
-use regrind_patch::{Count, Glob, Matched, Shape};
+use regrind_patch::{Count, Glob, Matched, Relocation, Shape};
 use regrind_verify::Verifier;
 
 pub use report::{Failure, Outcome, Report, RunError, RunWarning};
@@ -41,6 +42,10 @@ pub struct Patcher<'a> {
     hierarchy: &'a (dyn Hierarchy + Sync),
     expected: Count,
     reframe: bool,
+    compact: bool,
+    drop_unknown_attributes: bool,
+    strip_debug: bool,
+    relocation: Option<Relocation>,
     keep_going: bool,
     keep_shape: bool,
     verify: bool,
@@ -82,6 +87,10 @@ impl<'a> Patcher<'a> {
             hierarchy: &NoHierarchy,
             expected: Count::SOME,
             reframe: false,
+            compact: false,
+            drop_unknown_attributes: false,
+            strip_debug: false,
+            relocation: None,
             keep_going: false,
             keep_shape: false,
             verify: true,
@@ -109,6 +118,27 @@ impl<'a> Patcher<'a> {
     /// Whether to compute all frames from scratch, as [`WriteOptions::reframe`] does.
     pub fn reframe(self, reframe: bool) -> Self {
         Self { reframe, ..self }
+    }
+
+    /// Whether to rebuild each pool, as [`WriteOptions::compact`] does.
+    pub fn compact(self, compact: bool) -> Self {
+        Self { compact, ..self }
+    }
+
+    /// As [`WriteOptions::drop_unknown_attributes`].
+    pub fn drop_unknown_attributes(self, drop_unknown_attributes: bool) -> Self {
+        Self { drop_unknown_attributes, ..self }
+    }
+
+    /// Whether to remove debug attributes, as [`WriteOptions::strip_debug`] does.
+    pub fn strip_debug(self, strip_debug: bool) -> Self {
+        Self { strip_debug, ..self }
+    }
+
+    /// Relocates all of the input after the patch, which sees the old names: every class, selected or
+    /// not, the paths of the entries, service files and the manifest. Each of its rules must apply somewhere.
+    pub fn relocate(self, relocation: Relocation) -> Self {
+        Self { relocation: Some(relocation), ..self }
     }
 
     /// Whether a class or a method that cannot be patched is left as it was, and listed in
@@ -149,13 +179,17 @@ impl<'a> Patcher<'a> {
         let hierarchy = ClassPath::new().with_archive(Arc::clone(&self.input)).or(self.hierarchy);
         let (patch, verifier) = (|class: &mut Class| patch(class).map(O::into), Verifier::new(&hierarchy));
         let run = Run { hierarchy: &hierarchy, patch: &patch, verifier, matched: Mutex::default() };
+        let lost_access = self.relocation.as_ref().map(|names| relocate::check(names, &self.input, self.hierarchy));
+        let lost_access = lost_access.transpose().map_err(RunError::Relocation)?;
         let (staged, mut visits) = self.input.rewrite(output, |entry| {
             (self.progress)();
-            self.visit(entry, &run)
+            self.visit(entry, &run).and_then(|(patched, visit)| self.relocated(entry, patched, visit))
         })?;
         self.settle_doubts(&mut visits, &staged, &hierarchy)?;
         let matched = run.matched.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let report = Report { matches: matched.count(), ..self.report(visits) };
+        let mut report = Report { matches: matched.count(), ..self.report(visits) };
+        report.warnings.extend(lost_access.into_iter().flatten().map(RunWarning::Relocation));
+        self.relocation.iter().try_for_each(Relocation::check_rules_applied).map_err(RunError::Relocation)?;
         if let Err(error) = matched.expect(self.expected) {
             return Err(RunError::Matches { error, report: Box::new(report) });
         }
@@ -211,7 +245,8 @@ impl<'a> Patcher<'a> {
         if self.keep_shape {
             shape.check(class)?;
         }
-        let options = WriteOptions::new().hierarchy(run.hierarchy).reframe(self.reframe);
+        let options = WriteOptions::new().hierarchy(run.hierarchy).reframe(self.reframe).strip_debug(self.strip_debug);
+        let options = options.compact(self.compact).drop_unknown_attributes(self.drop_unknown_attributes);
         let written = class.write(options.keep_failed_methods(self.keep_going))?;
         if shape.breaks_serialization(class, run.hierarchy)? {
             visit.news.get_or_insert_default().1.push(RunWarning::SerialVersionChanged(class.name().clone()));

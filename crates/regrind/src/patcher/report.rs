@@ -4,7 +4,7 @@ use std::fmt;
 
 use regrind_codec::ClassName;
 use regrind_edit::{Error, Warning};
-use regrind_patch::{Applied, Matched};
+use regrind_patch::{Applied, Matched, RelocationWarning};
 use regrind_verify::Finding;
 
 /// What a patch did to one class. `()`, [`Matched`] and [`Applied`] convert into it.
@@ -92,6 +92,8 @@ pub enum RunWarning {
     Archive(regrind_jar::Warning),
     /// A class is valid, but not all that it was.
     Class(Warning),
+    /// Something could not follow a relocation.
+    Relocation(RelocationWarning),
     /// This serializable class declares no `serialVersionUID`, and the patch has changed its default one.
     SerialVersionChanged(ClassName),
     /// The patch has made code that links, but throws when it is run.
@@ -107,6 +109,7 @@ impl fmt::Display for RunWarning {
             Self::Class(warning) => warning.fmt(f),
             Self::FailsWhenRun(finding) => write!(f, "this fails when it is run: {finding}"),
             Self::InvalidBefore(finding) => write!(f, "this was invalid before the patch too: {finding}"),
+            Self::Relocation(warning) => warning.fmt(f),
             Self::SerialVersionChanged(class) => {
                 write!(
                     f,
@@ -130,6 +133,9 @@ pub enum RunError {
     /// A class or a method cannot be patched.
     #[error("{0}")]
     Failed(Failure),
+    /// A relocation would move a class onto a name in use, or has a rule that applies to nothing.
+    #[error(transparent)]
+    Relocation(Error),
     /// The patch had another number of matches than expected.
     #[error("{error}, among {} classes{}", .report.changed.len() + .report.unchanged, hint(.report))]
     #[non_exhaustive]

@@ -1,0 +1,59 @@
+//! What a relocation cannot make follow.
+
+use std::fmt;
+
+use regrind_codec::{ClassName, JavaStr};
+
+/// Something that still depends on an old name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RelocationWarning {
+    /// The class, by its old name.
+    pub class: ClassName,
+    /// What it is.
+    pub kind: RelocationWarningKind,
+}
+
+/// The cause of a [`RelocationWarning`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RelocationWarningKind {
+    /// This string literal mentions an old name, and was left as it is.
+    LiteralLeft(JavaStr),
+    /// The annotation or the unknown attribute of this name describes the class to another compiler, by the old names.
+    StaleMetadata(JavaStr),
+    /// The JNI names of the class's native methods, or of the types that they take, have changed.
+    NativeMethods,
+    /// The class uses or overrides this class or member, which is open only to a package that the two no longer share.
+    LostAccess(JavaStr),
+}
+
+impl RelocationWarning {
+    /// Takes copies, since a name from a class would keep all of that in memory.
+    pub(super) fn new(class: &ClassName, kind: RelocationWarningKind) -> Self {
+        Self { class: JavaStr::from_bytes(class.as_bytes()).into(), kind }
+    }
+}
+
+impl fmt::Display for RelocationWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.class, self.kind)
+    }
+}
+
+impl fmt::Display for RelocationWarningKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::LiteralLeft(text) => write!(f, "a string keeps an old name: {text:?}"),
+            Self::StaleMetadata(name) => {
+                write!(f, "{name} keeps the old names, which misleads the compiler and the reflection that read it")
+            }
+            Self::NativeMethods => {
+                f.write_str("the JNI names of its native methods change: rename them in the library")
+            }
+            Self::LostAccess(target) => {
+                write!(f, "needs {target} to be in its own package, which it no longer is: move the two together")
+            }
+        }
+    }
+}
