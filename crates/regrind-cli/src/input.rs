@@ -56,6 +56,13 @@ impl ClassFilter {
         self.limits.options().nested(self.nested)
     }
 
+    /// The inputs as a class path, with the jars in them if those are taken in.
+    pub(crate) fn class_path(&self, inputs: &[PathBuf]) -> Result<ClassPath, Stop> {
+        let class_path = inputs.iter().fold(ClassPath::new(), ClassPath::with);
+        let mut fat = inputs.iter().filter(|_| self.nested);
+        fat.try_fold(class_path, |class_path, input| Ok(class_path.with_archive(self.options().open(input)?)))
+    }
+
     /// Calls `visit` on the bytes of each selected class of `inputs`, on all cores.
     pub(crate) fn map<T: Send>(
         &self,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use regrind::verify::{self, Finding, Verification, Verifier};
-use regrind::{ClassPath, Hierarchy};
+use regrind::Hierarchy;
 use serde_json::json;
 
 use crate::console::{self, Stop, Verdict};
@@ -31,7 +31,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
-    let hierarchy = args.inputs.iter().fold(ClassPath::new(), ClassPath::with).or(args.class_path.open()?);
+    let hierarchy = args.filter.class_path(&args.inputs)?.or(args.class_path.open()?);
     let verifier = Verifier::new(&hierarchy);
     let classes =
         args.filter.map(&args.inputs, |bytes| verifier.verify(bytes))?.into_iter().map(|Visited { place, value }| {

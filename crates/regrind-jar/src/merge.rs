@@ -69,7 +69,7 @@ pub fn merge(archives: &[Archive], output: impl AsRef<Path>) -> Result<(Staged, 
         records.push(record);
         clashes.extend(others);
     }
-    let jar = Zip::parse(zip::EMPTY.into()).and_then(|empty| zip::appended(&empty, records)).at(output)?;
+    let jar = zip::appended(&Zip::open(zip::EMPTY.into(), output, None)?, records).at(output)?;
     let mut staged = Staged::file(output, &jar)?;
     archives.iter().for_each(|archive| staged.note_input(archive.path()));
     Ok((staged, clashes))

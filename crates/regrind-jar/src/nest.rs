@@ -8,7 +8,7 @@ use crate::{Archive, Entry, Error, ErrorKind, Result};
 const EXTENSIONS: [&str; 4] = ["jar", "war", "ear", "zip"];
 
 /// Between the path of a nested jar and a path in it, as in a `jar:` URL.
-const SEPARATOR: &str = "!/";
+pub(crate) const SEPARATOR: &str = "!/";
 
 /// Where an archive stands among those that were opened with it.
 #[derive(Default)]
@@ -77,16 +77,16 @@ impl Archive {
             if !is_named_like_jar(entry.path()) {
                 continue;
             }
-            let zip = match Zip::parse(entry.read()?) {
+            let zip = match Zip::open(entry.read()?, self.path(), Some(entry.path())) {
                 Ok(_) if depth == self.options.max_depth => {
                     return Err(entry.error(ErrorKind::NestedTooDeeply { limit: depth }));
                 }
                 Ok(zip) => zip,
-                Err(ErrorKind::NotAnArchive) => {
+                Err(error) if matches!(error.kind(), ErrorKind::NotAnArchive) => {
                     self.nest.impostors.push(holder);
                     continue;
                 }
-                Err(kind) => return Err(entry.error(kind)),
+                Err(error) => return Err(error),
             };
             let mut archive = Self::new(self.path(), Source::Zip(zip), self.options);
             archive.open_nested(depth + 1, &[entry.path(), SEPARATOR].concat(), total)?;

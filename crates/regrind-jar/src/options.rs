@@ -92,7 +92,7 @@ impl OpenOptions {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let source = match name.ends_with(CLASS_SUFFIX) || bytes.starts_with(&Magic::BYTES) {
             true => Source::ClassFile { name: name.into_owned(), bytes },
-            false => Source::Zip(Zip::parse(bytes).at(path)?),
+            false => Source::Zip(Zip::open(bytes, path, None)?),
         };
         Archive::new(path, source, self).with_nested()
     }

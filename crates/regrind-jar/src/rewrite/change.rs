@@ -1,6 +1,7 @@
 //! What becomes of an entry, and the check that no two end up at one path.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::collections::hash_map::Entry as Slot;
 
 use foldhash::HashMap;
@@ -34,6 +35,7 @@ impl Change {
     }
 
     /// Also gives it another [`local_path`](Entry::local_path). It keeps its place among the entries.
+    /// A jar that lists its directories gains those that the path needs.
     pub fn moved_to(self, path: impl Into<String>) -> Self {
         Self { path: Some(path.into()), ..self }
     }
@@ -71,6 +73,17 @@ impl<'a> Claims<'a> {
                 Ok(true)
             }
         }
+    }
+
+    /// The directories that entries have moved into and that have no entry, if any directory has one.
+    /// Frameworks that scan a package ask the class loader for it.
+    pub(super) fn missing_directories(&self) -> BTreeSet<&str> {
+        if !self.0.keys().any(|path| path.ends_with('/')) {
+            return BTreeSet::new();
+        }
+        let moved = self.0.keys().filter(|path| matches!(path, Cow::Owned(_)));
+        let parents = moved.flat_map(|path| path.match_indices('/').map(|(slash, _)| &path[..=slash]));
+        parents.filter(|parent| !self.has(parent)).collect()
     }
 
     pub(super) fn has(&self, path: &str) -> bool {

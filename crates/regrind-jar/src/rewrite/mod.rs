@@ -13,7 +13,7 @@ use self::tree::Tree;
 use crate::archive::Source;
 use crate::error::At;
 use crate::staged::{Shape, create_like};
-use crate::zip::{FileOrder, Piece, Splicer, Zip};
+use crate::zip::{FileOrder, Piece, Record, Splicer, Zip};
 use crate::{Archive, ArchiveKind, Entry, Error, ErrorKind, OpenOptions, Staged, signature};
 
 const WRITE_BUFFER_LEN: usize = 256 << 10;
@@ -106,6 +106,9 @@ impl Archive {
                 Ok(splicer.push(if is_written { piece } else { Piece::Removed }).at(output)?)
             },
         )?;
+        for directory in claims.missing_directories() {
+            Record::new(directory, &[]).and_then(|record| splicer.add(record)).at(output)?;
+        }
         Ok((splicer.finish().at(output)?, in_order(values)))
     }
 

@@ -84,7 +84,7 @@ impl Staged {
     }
 
     fn add_to_jar(&self, entries: &[(String, Vec<u8>)]) -> Result<()> {
-        let jar = Zip::parse(fs::read(self.draft()).at(self.path())?).at(self.path())?;
+        let jar = Zip::open(fs::read(self.draft()).at(self.path())?, self.path(), None)?;
         let (is_signed, mut taken) = (jar.is_signed(), HashSet::from_iter(jar.catalog.paths.iter()));
         for (path, _) in entries {
             let kind = match names::relative_path(path) {

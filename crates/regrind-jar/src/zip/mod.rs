@@ -1,6 +1,7 @@
 //! Jars, wars and jmods, read with `rawzip`.
 
 mod append;
+mod cut;
 mod fields;
 mod record;
 mod splice;
@@ -8,6 +9,7 @@ mod trailer;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashSet;
@@ -22,7 +24,8 @@ use self::trailer::Trailer;
 use crate::catalog::{Catalog, Paths};
 use crate::deflate::{self, Framing};
 use crate::names::Modules;
-use crate::{ErrorKind, WarningKind, signature};
+use crate::nest::SEPARATOR;
+use crate::{Error, ErrorKind, WarningKind, signature};
 
 const JMOD_MAGIC: &[u8] = b"JM\x01\x00";
 const LOCAL_MAGIC: &[u8] = b"PK\x03\x04";
@@ -64,8 +67,18 @@ enum Method {
 }
 
 impl Zip {
-    pub(crate) fn parse(file: Vec<u8>) -> Result<Self, ErrorKind> {
-        let (origin, trailer) = Trailer::locate(&file)?;
+    /// `file` is that at `path`, or its entry `holder`.
+    pub(crate) fn open(file: Vec<u8>, path: &Path, holder: Option<&str>) -> Result<Self, Error> {
+        let located = Trailer::locate(&file);
+        if let Some(entry) = located.is_err().then(|| cut::last_entry(&file)).flatten() {
+            let entry = holder.into_iter().fold(entry, |entry, holder| [holder, SEPARATOR, &entry].concat());
+            return Err(Error::new(path, Some(&entry), ErrorKind::corrupt("the zip breaks off at this entry")));
+        }
+        let zip = located.and_then(|(origin, trailer)| Self::parse(file, origin, trailer));
+        zip.map_err(|kind| Error::new(path, holder, kind))
+    }
+
+    fn parse(file: Vec<u8>, origin: usize, trailer: Trailer) -> Result<Self, ErrorKind> {
         let is_jmod = file.starts_with(JMOD_MAGIC);
         let archive = ZipArchive::from_slice(Body { file, origin }).map_err(bad_directory)?;
         if to_usize(archive.directory_offset()) != trailer.directory.start {

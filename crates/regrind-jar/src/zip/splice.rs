@@ -83,6 +83,8 @@ pub(crate) struct Splicer<'a, W> {
     directory: Vec<u8>,
     /// The central records that take the place of others, by entry. That of a removed one is empty.
     replaced: BTreeMap<usize, Vec<u8>>,
+    /// The central records of entries that the zip did not have.
+    added: Vec<Vec<u8>>,
     out: W,
     /// Counts from the same origin as the input's offsets.
     offset: u64,
@@ -100,6 +102,7 @@ impl<'a, W: Write> Splicer<'a, W> {
             position: 0,
             directory: zip.body()[zip.trailer.directory.clone()].to_vec(),
             replaced: BTreeMap::new(),
+            added: Vec::new(),
             out,
             offset: first as u64,
         })
@@ -117,15 +120,15 @@ impl<'a, W: Write> Splicer<'a, W> {
                 return self.write(&zip.body()[member.local_offset..next]);
             }
             Piece::Removed => Vec::new(),
-            Piece::New(Record { local, packed, mut central }) => {
-                fields::set_local_offset(&mut central, self.offset)?;
-                self.write(&local)?;
-                self.write(&packed)?;
-                central
-            }
+            Piece::New(record) => self.write_record(record)?,
         };
         self.replaced.insert(index, central);
         Ok(())
+    }
+
+    /// Writes one more entry, once the zip's own are done.
+    pub(crate) fn add(&mut self, record: Record<'_>) -> Result<(), ErrorKind> {
+        self.write_record(record).map(|central| self.added.push(central))
     }
 
     /// Writes the central directory and what follows it, and tells whether any entry has changed.
@@ -139,18 +142,25 @@ impl<'a, W: Write> Splicer<'a, W> {
             copied = old.end - origin;
         }
         directory.extend_from_slice(&self.directory[copied..]);
+        directory.extend(self.added.concat());
 
         let removed = self.replaced.values().filter(|record| record.is_empty()).count();
-        let trailer = if removed == 0 && directory.len() == self.directory.len() {
+        let trailer = if removed == 0 && self.added.is_empty() && directory.len() == self.directory.len() {
             zip.trailer.moved(zip.body(), self.offset)?
         } else {
-            let count = zip.members.len() - removed;
+            let count = zip.members.len() - removed + self.added.len();
             trailer::new(count as u64, self.offset, directory.len() as u64, zip.archive.comment().as_bytes())
         };
         self.out.write_all(&directory)?;
         self.out.write_all(&trailer)?;
         self.out.flush()?;
         Ok(!self.replaced.is_empty())
+    }
+
+    /// Returns its central record.
+    fn write_record(&mut self, Record { local, packed, mut central }: Record<'_>) -> Result<Vec<u8>, ErrorKind> {
+        fields::set_local_offset(&mut central, self.offset)?;
+        self.write(&local).and_then(|()| self.write(&packed)).map(|()| central)
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), ErrorKind> {

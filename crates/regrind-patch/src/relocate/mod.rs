@@ -11,6 +11,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use memchr::memmem::Finder;
 use regrind_codec::{ClassName, JavaStr};
 use regrind_edit::Result;
 
@@ -45,10 +46,11 @@ pub struct Relocation {
     strings: bool,
 }
 
-#[derive(Debug)]
 struct Rule {
     from: ClassName,
     to: ClassName,
+    /// With slashes and with dots, and without a nested class, which a signature spells apart.
+    spellings: [Finder<'static>; 2],
     has_applied: AtomicBool,
 }
 
@@ -85,7 +87,9 @@ impl Relocation {
         if self.rules.iter().any(|rule| rule.from == from) {
             return Err(PatchError::BadRule { name: from.to_string(), problem: "has two rules: remove one" }.into());
         }
-        self.rules.push(Arc::new(Rule { from, to, has_applied: AtomicBool::new(false) }));
+        let outer = from.as_bytes().split(|&byte| byte == b'$').next().unwrap_or_default();
+        let spellings = [outer, &text::replace(outer, b'/', b'.')].map(|text| Finder::new(text).into_owned());
+        self.rules.push(Arc::new(Rule { from, to, spellings, has_applied: AtomicBool::new(false) }));
         self.rules.sort_by_key(|rule| std::cmp::Reverse(rule.from.as_bytes().len()));
         Ok(self)
     }
@@ -122,6 +126,12 @@ impl Relocation {
     pub fn check_rules_applied(&self) -> Result<()> {
         let idle = self.rules.iter().find(|rule| !rule.has_applied.load(Ordering::Relaxed));
         idle.map_or(Ok(()), |rule| Matched::new(format_args!("the relocation of {}", rule.from), 0).some().map(drop))
+    }
+
+    /// Most classes of a fat jar have nothing to do with what moves, and a search of their bytes tells.
+    fn may_concern(&self, class: &[u8]) -> bool {
+        let mut spellings = self.rules.iter().flat_map(|rule| &rule.spellings);
+        self.function.is_some() || spellings.any(|spelling| spelling.find(class).is_some())
     }
 
     fn class(&self, name: &[u8]) -> Option<Vec<u8>> {
@@ -171,6 +181,7 @@ fn parse_name(text: &str) -> Result<ClassName> {
 
 impl fmt::Debug for Relocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Relocation").field("rules", &self.rules).field("strings", &self.strings).finish_non_exhaustive()
+        let rules = Vec::from_iter(self.rules.iter().map(|rule| (&rule.from, &rule.to)));
+        f.debug_struct("Relocation").field("rules", &rules).field("strings", &self.strings).finish_non_exhaustive()
     }
 }

@@ -51,6 +51,9 @@ struct Survey {
 
 pub(super) fn relocate(relocation: &Relocation, class: &[u8]) -> Result<Relocated> {
     let file = ClassFile::parse(class)?;
+    if !relocation.may_concern(class) {
+        return Ok(Relocated { bytes: class.to_vec(), warnings: Vec::new() });
+    }
     let name = file.constant_pool.class_name(file.this_class)?;
     let relocate = || match code::prepare(relocation, &file)? {
         Some((class, settled)) => relocate_pool(relocation, &class, &ClassFile::parse(&class)?, &name, &settled),

@@ -23,7 +23,7 @@ impl Relocation {
 
     /// A literal, of which each piece between the marks of a concatenation counts as a whole.
     pub(super) fn literal(&self, text: &[u8]) -> Option<Vec<u8>> {
-        let is_mark = |byte| RECIPE_MARKS.contains(byte);
+        let is_mark = |byte: &u8| RECIPE_MARKS.contains(byte);
         // Any other control character is a sign of packed data, whose lengths would no longer be right.
         if text.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace() && !is_mark(byte)) {
             return None;
@@ -100,7 +100,7 @@ fn join<'a>(pieces: impl Iterator<Item = &'a [u8]>, map: impl Fn(&[u8]) -> Optio
     is_changed.then_some(joined)
 }
 
-fn replace(text: &[u8], from: u8, to: u8) -> Vec<u8> {
+pub(super) fn replace(text: &[u8], from: u8, to: u8) -> Vec<u8> {
     text.iter().map(|&byte| if byte == from { to } else { byte }).collect()
 }
 

@@ -72,6 +72,12 @@ impl Patcher<'_> {
             None => relocated_text(relocation, entry)?,
             Some((Ok(relocated), class)) => {
                 visit.is_changed |= relocated.bytes != class;
+                // A doubt is settled against the output, which has the new names.
+                if let Some(doubt) = &mut visit.doubt
+                    && let Ok(before) = relocation.apply(&doubt.before)
+                {
+                    (doubt.before, doubt.after) = (before.bytes, relocated.bytes.clone());
+                }
                 if !relocated.warnings.is_empty() {
                     let (_, warnings) = &mut **visit.news.get_or_insert_default();
                     warnings.extend(relocated.warnings.into_iter().map(RunWarning::Relocation));
@@ -79,21 +85,19 @@ impl Patcher<'_> {
                 visit.is_changed.then_some(relocated.bytes)
             }
             Some((Err(error), _)) => {
-                visit.is_changed = false;
-                let (_, visit) =
-                    self.fail(visit, Failure { path: entry.path().to_owned(), error }, RunError::Failed)?;
+                (visit.is_changed, visit.doubt) = (false, None);
+                // A class that cannot be read is listed already.
+                if visit.is_selected || visit.news.is_none() {
+                    let failure = Failure { path: entry.path().to_owned(), error };
+                    (_, visit) = self.fail(visit, failure, RunError::Failed)?;
+                }
                 return Ok((Change::keep(), visit));
             }
         };
         let (change, name) = (Change::from(contents), entry.resource_name());
         let root = entry.local_path().strip_suffix(name).unwrap_or_default();
-        Ok((
-            relocation
-                .resource_name(name)
-                .into_iter()
-                .fold(change, |change, new| change.moved_to([root, &new].concat())),
-            visit,
-        ))
+        let path = relocation.resource_name(name).map(|new| [root, &new].concat());
+        Ok((path.into_iter().fold(change, Change::moved_to), visit))
     }
 }
 

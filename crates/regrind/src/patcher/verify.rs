@@ -12,8 +12,8 @@ use super::{Failure, Patcher, RunError, RunWarning, Visit};
 
 /// A class that is to be verified again.
 pub(super) struct Doubt {
-    before: Vec<u8>,
-    after: Vec<u8>,
+    pub(super) before: Vec<u8>,
+    pub(super) after: Vec<u8>,
 }
 
 impl Patcher<'_> {
