@@ -6,6 +6,7 @@ mod coverage;
 mod edit;
 mod frames;
 mod golden;
+mod jars;
 mod pool;
 mod property;
 mod support;

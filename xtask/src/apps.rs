@@ -10,6 +10,11 @@ pub(crate) const NAMES: [&str; 4] = ["clojure", "ecj", "h2", "rhino"];
 
 /// Checks that the program `name` gives the same result from `patched` as from the corpus, and calls the probe.
 pub(crate) fn check(corpus: &Path, name: &str, patched: &Path) -> Result<()> {
+    compare(corpus, name, patched, true)
+}
+
+/// As [`check`], for a jar that need not have the probe.
+pub(crate) fn compare(corpus: &Path, name: &str, patched: &Path, has_probe: bool) -> Result<()> {
     let (shell, scratch) = (Shell::new()?, tempfile::tempdir()?);
     let (out, bin) = (scratch.path(), corpus.join("java17/bin"));
     let (jars, sources) = (corpus.join("jars/*"), ["Apps.java", "probe/Probe.java"].map(crate::judge::java_source));
@@ -26,6 +31,9 @@ pub(crate) fn check(corpus: &Path, name: &str, patched: &Path) -> Result<()> {
     let (result, hits) = run(patched)?;
     println!("{name}: {result} ({hits} calls of the probe)");
     ensure!(result == expected, "the original gives {expected}");
+    if !has_probe {
+        return Ok(());
+    }
     ensure!(hits > 0, "the probe was never called");
     Ok(())
 }

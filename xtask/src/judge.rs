@@ -1,5 +1,7 @@
 //! The long checks: the whole corpus through regrind, judged by HotSpot and by ASM.
 
+mod rewrite;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -37,6 +39,16 @@ enum Check {
     Symbolic,
     /// `java.base` means the same and links after `regrind rewrite --reframe`
     Reframe,
+    /// `rewrite` gives each jar back byte for byte, and a patch of one class changes no other entry
+    Copy,
+    /// After `rewrite --compact`, each jar means the same and works, and has no unused constant
+    Compact,
+    /// After `rewrite --strip-debug`, each jar works, and `javap` shows no debug attribute
+    StripDebug,
+    /// Guava and H2 link, resolve and work after `rewrite --relocate`
+    Relocate,
+    /// Relocating Guava is five times as fast as with ASM
+    RelocateSpeed,
     /// Through `dis` and `asm`, every class keeps its bytes with its base, and its meaning without
     Text,
     /// The spans of `dump` tile every class
@@ -125,6 +137,9 @@ fn check_dumps(input: &Path) -> Result<()> {
 impl Check {
     fn applies_to(self, input: &Input) -> bool {
         match self {
+            Self::Copy | Self::Compact | Self::StripDebug => input.module.is_none(),
+            Self::Relocate => input.name == "guava" || input.name == "h2",
+            Self::RelocateSpeed => input.name == "guava",
             Self::Reframe => input.module.as_ref().is_some_and(|(_, module)| module == "java.base"),
             Self::Patch => input.module.is_none(),
             Self::RoundTrip | Self::Signatures | Self::Symbolic | Self::Text | Self::Dump => true,
@@ -156,6 +171,11 @@ impl Judge {
                 cmd!(shell, "{regrind} rewrite {path} -o {out} --reframe --no-jdk").quiet().run()?;
                 self.same_meaning(path, out).and_then(|()| self.link(input, out))
             }
+            Check::Copy => self.copy(input, out),
+            Check::Compact => self.compact(input, out),
+            Check::StripDebug => self.strip_debug(input, out),
+            Check::Relocate => self.relocate(input, scratch.path(), out),
+            Check::RelocateSpeed => self.relocate_speed(input, scratch.path(), out),
             Check::Text => self.through_text(input, scratch.path(), out),
             Check::Dump => check_dumps(path),
             Check::Patch => {

@@ -79,6 +79,15 @@ impl ClassPath {
         Ok(None)
     }
 
+    /// Opens all of it, and returns the archives in the order in which they are searched.
+    ///
+    /// # Errors
+    /// If one cannot be read.
+    pub fn archives(&self) -> crate::Result<Vec<Arc<Archive>>> {
+        let mut order = self.order.lock().unwrap_or_else(PoisonError::into_inner);
+        (0..).map_while(|position| order.get(position).transpose()).collect()
+    }
+
     fn add(mut self, source: Source) -> Self {
         self.order.get_mut().unwrap_or_else(PoisonError::into_inner).push(source);
         Self { order: self.order, known: RwLock::default() }

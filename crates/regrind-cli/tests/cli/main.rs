@@ -1,6 +1,9 @@
 //! The `regrind` command, run as a user runs it.
 
+mod archives;
 mod check;
+mod jdk;
+mod relocate;
 mod rewrite;
 mod sandbox;
 mod text;

@@ -1,6 +1,6 @@
 //! Names as people spell them: in string literals, in the paths of resources, and in lists.
 
-use regrind_codec::{JavaStr, MethodDescriptor, Type};
+use regrind_codec::JavaStr;
 
 use super::Relocation;
 use crate::operands::RECIPE_MARKS;
@@ -84,9 +84,14 @@ fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_$.-".contains(&byte) || !byte.is_ascii()
 }
 
+/// A part of one counts too, since programs that generate code put theirs together.
 fn is_descriptor(text: &[u8]) -> bool {
-    let text = JavaStr::from_bytes(text);
-    Type::try_from(text.clone()).is_ok() || MethodDescriptor::try_from(text).is_ok()
+    text.split_inclusive(|&byte| byte == b';').all(|piece| {
+        match &piece[piece.iter().take_while(|byte| b"()[BCDFIJSVZ".contains(byte)).count()..] {
+            [b'L', name @ .., b';'] => name.iter().all(|&byte| is_in_name(byte) || byte == b'/'),
+            rest => rest.is_empty(),
+        }
+    })
 }
 
 /// The pieces, each as `map` has it, unless that changes none.
@@ -127,6 +132,7 @@ mod tests {
             ("org/db/Main.class", "x/y/Main.class"),
             ("[[Lorg.db.Main;", "[[Lx.y.Main;"),
             ("(ILorg/db/Main;)V", "(ILx/y/Main;)V"),
+            ("Lorg/db/A;I)Lorg/db/B;", "Lx/y/A;I)Lx/y/B;"),
             ("META-INF/services/org.db.Api", "META-INF/services/x.y.Api"),
             ("org.db.\u{1}Impl", "x.y.\u{1}Impl"),
         ] {

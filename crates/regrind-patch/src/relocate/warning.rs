@@ -46,7 +46,7 @@ impl fmt::Display for RelocationWarningKind {
         match self {
             Self::LiteralLeft(text) => write!(f, "a string keeps an old name: {text:?}"),
             Self::StaleMetadata(name) => {
-                write!(f, "{name} keeps the old names, which misleads the compiler and the reflection that read it")
+                write!(f, "{name} is stale: any old name in it stays, and misleads the compiler that reads it")
             }
             Self::NativeMethods => {
                 f.write_str("the JNI names of its native methods change: rename them in the library")

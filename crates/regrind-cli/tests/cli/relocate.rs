@@ -1,0 +1,116 @@
+//! `regrind rewrite --relocate`, and `regrind merge`.
+
+use regrind::jar::Archive;
+use regrind_tests::fixtures;
+
+use crate::sandbox::Sandbox;
+
+/// What the program prints of the names that always follow.
+const NAMES: &str = "org.lib.Api$Box[] org.lib.Api.Kind|java.util.List<? extends org.lib.Api$Kind>|\
+    interface org.lib.Api class org.lib.Api$Box|Box[kinds=[ONE]]|Box[kinds=[ONE, ONE]]|a note|later org.lib.Release";
+
+const RELOCATE: &str = "rewrite in.jar -o out.jar --relocate org.lib=deep.down.shaded";
+
+fn library() -> Option<Sandbox> {
+    let sandbox = Sandbox::with_compiled("shading")?;
+    sandbox.write("base/org/lib/note.txt", "a note");
+    sandbox.write("base/META-INF/services/org.lib.Api", "# for the class path\r\norg.lib.Api$Impl\r\n");
+    sandbox.tool("jar -c -f in.jar -e org.lib.Main -C base . --release 17 -C later .");
+    Some(sandbox)
+}
+
+fn relocated_output(literals: &str) -> String {
+    format!("{} org.libx.Other|{literals}|see org.lib.Api", NAMES.replace("org.lib", "deep.down.shaded"))
+}
+
+#[test]
+fn every_name_follows_and_the_literals_that_stay_are_listed() {
+    let Some(sandbox) = library() else { return };
+    let literals = ["\"org/lib/Main\"", "\"/org/lib/note.txt\"", "\"org.lib.Api\"", "\"see org.lib.Api\""];
+    sandbox.run(RELOCATE, 0).assert_says(&literals);
+    for launch in ["-jar out.jar", "-p out.jar -m sample"] {
+        assert_eq!(sandbox.tool(&format!("java {launch}")), relocated_output("org/lib/Main|found false|no case"));
+    }
+    let entries = sandbox.entries("out.jar");
+    assert!(entries.iter().all(|path| !path.contains("org/lib/")), "{entries:?}");
+    for directory in ["deep/", "deep/down/", "deep/down/shaded/", "META-INF/versions/17/deep/"] {
+        assert!(entries.iter().any(|path| path == directory), "{directory} is not in {entries:?}");
+    }
+    sandbox.run("rewrite out.jar -o back.jar --relocate deep/down/shaded=org/lib", 0);
+    sandbox.run("diff in.jar back.jar", 0);
+}
+
+#[test]
+fn literals_follow_on_request_and_so_do_their_hashes() {
+    let Some(sandbox) = library() else { return };
+    let printed = sandbox.run(&format!("{RELOCATE} --relocate-strings"), 0);
+    assert_eq!(printed.err.matches("keeps an old name").count(), 1, "{}", printed.err);
+    assert_eq!(sandbox.tool("java -jar out.jar"), relocated_output("deep/down/shaded/Main|found true|its case"));
+
+    let mut again = sandbox.command(&format!("{RELOCATE} --relocate-strings").replace("out.jar", "again.jar"));
+    assert!(again.env("RAYON_NUM_THREADS", "1").output().unwrap().status.success());
+    assert!(sandbox.read("again.jar") == sandbox.read("out.jar"));
+}
+
+#[test]
+fn all_rewrites_combine_and_a_directory_moves_in_place() {
+    let Some(sandbox) = library() else { return };
+    sandbox.run("rewrite base -o base --relocate org.lib=deep.down.shaded --relocate-strings --compact --strip-debug", 0);
+    assert!(!sandbox.path("base/org/lib").exists());
+    let expected = relocated_output("deep/down/shaded/Main|found true|its case").replace("later", "base");
+    assert_eq!(sandbox.tool("java -cp base deep.down.shaded.Main"), expected);
+    let listing = sandbox.tool("javap -v -p base/deep/down/shaded/Main.class");
+    assert!(listing.contains("StackMapTable"));
+    for name in ["LineNumberTable", "LocalVariable", "SourceFile", "Main.java", "org/lib"] {
+        assert!(!listing.contains(name), "{name} is in {listing}");
+    }
+}
+
+#[test]
+fn a_class_moves_with_its_nested_classes_and_lost_access_is_reported() {
+    let Some(sandbox) = library() else { return };
+    sandbox.run("rewrite in.jar -o out.jar --relocate org.lib.Api=org.lib.Port", 0);
+    assert!(sandbox.tool("java -jar out.jar").starts_with(&NAMES.replace("Api", "Port")));
+    let printed = sandbox.run("rewrite in.jar -o out.jar --relocate org.lib=moved --class *.Release", 0);
+    printed.assert_says(&["org/lib/Main: needs org/lib/Release to", "needs org/lib/Release.name()"]);
+}
+
+#[test]
+fn a_name_in_use_and_a_rule_that_makes_no_sense_are_refused() {
+    let sandbox = Sandbox::new();
+    for name in ["Engine", "Flow"] {
+        sandbox.write(&format!("in/fixture/{name}.class"), fixtures::class(name));
+    }
+    sandbox.write("in/fixture/a.txt", "one");
+    sandbox.write("in/taken/a.txt", "another");
+    sandbox.write("lib/fixture/Trace.class", fixtures::class("Trace"));
+    for (rule, code, part) in [
+        ("fixture.Engine=fixture.Flow", 1, "would both be fixture/Flow"),
+        ("fixture.Engine=fixture.Trace --classpath lib", 1, "is on the class path"),
+        ("fixture=taken", 2, "taken/a.txt"),
+        ("fixtur=other", 1, "fixtur"),
+        ("fixture=../up", 2, "../up"),
+        ("fixture=a --relocate fixture=b", 2, "two rules"),
+        ("fixture", 2, "FROM=TO"),
+    ] {
+        sandbox.run(&format!("rewrite in -o out --relocate {rule}"), code).assert_says(&[part]);
+        assert_eq!(sandbox.names(), ["in", "lib"]);
+    }
+    sandbox.run("rewrite in -o out --relocate fixture.Engine=fixture.Flow --relocate fixture.Flow=fixture.Engine", 0);
+    let swapped = Archive::open(sandbox.path("out")).unwrap().find_class("fixture/Flow").unwrap().read().unwrap();
+    regrind_tests::jvm::assert_prints(&swapped, "main", "started 3 stopped 0");
+}
+
+#[test]
+fn a_merged_jar_has_the_services_of_all_and_a_clash_fails_the_run() {
+    let Some(sandbox) = library() else { return };
+    sandbox.write("more/META-INF/services/org.lib.Api", "org.lib.Second");
+    sandbox.write("more/org/lib/note.txt", "another note");
+    let printed = sandbox.run("merge in.jar more -o all.jar", 1);
+    assert_eq!(printed.out, "org/lib/note.txt differs in in.jar and more\n");
+    assert!(!sandbox.path("all.jar").exists());
+
+    sandbox.run("merge in.jar more -o all.jar --keep-first", 0);
+    assert_eq!(sandbox.tool("java -jar all.jar"), sandbox.tool("java -jar in.jar"));
+    assert!(sandbox.entry("all.jar", "META-INF/services/org.lib.Api").ends_with(b"Impl\norg.lib.Second\n"));
+}

@@ -1,0 +1,110 @@
+//! `docs/jars.md`, each of whose Rust blocks is a part of a test in here, and the example that it names.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use regrind::Result;
+use regrind::jar::{Archive, Change, Staged, merge};
+use regrind::prelude::*;
+use regrind_tests::{fixtures, jvm, root};
+use tempfile::TempDir;
+
+/// A jar of the package `fixture`, and a path for the output.
+fn paths() -> Result<(TempDir, PathBuf, PathBuf)> {
+    let scratch = tempfile::tempdir().unwrap();
+    let (input, output) = (scratch.path().join("in.jar"), scratch.path().join("out.jar"));
+    let classes = ["Engine", "Trace"].map(|name| (format!("fixture/{name}.class"), fixtures::class(name)));
+    let staged = Staged::jar(&input)?;
+    staged.add(&classes)?;
+    staged.add(&[("notes.md".into(), "old".into()), ("app.properties".into(), "debug=true".into())])?;
+    staged.commit()?;
+    Ok((scratch, input, output))
+}
+
+#[test]
+fn every_block_is_code_that_the_tests_run() {
+    let unindented = |text: &str| Vec::from_iter(text.lines().map(str::trim)).join("\n");
+    let page = fs::read_to_string(root().join("../docs/jars.md")).unwrap();
+    let blocks: Vec<_> = page.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    assert!(blocks.len() > 3);
+    for block in blocks {
+        assert!(unindented(include_str!("manual.rs")).contains(&unindented(block)), "no test runs:\n{block}");
+    }
+}
+
+#[test]
+fn reading() -> Result<()> {
+    let (_scratch, input, _) = paths()?;
+
+    let jar = Archive::options().nested(true).open(&input)?;
+    let engine = jar.find_class_for_release("fixture/Engine", 17)?;
+    let method_counts = jar.map(|entry| match entry.read_class(|name| name.starts_with("fixture/"))? {
+        Some(bytes) => Ok(Class::parse(bytes)?.methods().len()),
+        None => Ok(0),
+    });
+    let methods = method_counts.into_iter().sum::<Result<usize>>()?;
+
+    assert_eq!((engine.unwrap().read()?, methods), (fixtures::class("Engine"), 12));
+    Ok(())
+}
+
+#[test]
+fn writing_and_merging() -> Result<()> {
+    let (scratch, input, output) = paths()?;
+    let all = scratch.path().join("all.jar");
+
+    let jar = Archive::open(&input)?;
+    let (staged, _) = jar.rewrite(&output, |entry| -> Result<_> {
+        let change = match entry.path() {
+            "notes.md" => Change::remove(),
+            "app.properties" => Change::replace("debug=false"),
+            _ => Change::keep(),
+        };
+        Ok((change, ()))
+    })?;
+    staged.add(&[("version.txt".into(), "1.1".into())])?;
+    staged.commit()?;
+
+    let (staged, clashes) = merge(&[Archive::open(&output)?, Archive::open(&input)?], &all)?;
+    assert_eq!(clashes[0].entry, "app.properties");
+    staged.commit()?;
+
+    let texts = Archive::open(all)?.map(|entry| String::from_utf8(entry.read().unwrap()).unwrap_or_default());
+    assert_eq!(texts[3..], ["debug=false", "1.1", "old"]);
+    Ok(())
+}
+
+#[test]
+fn relocating() -> Result<()> {
+    let (_scratch, input, output) = paths()?;
+
+    let relocation = Relocation::from_fn(|name| {
+        let rest = name.to_string().strip_prefix("fixture/")?.to_owned();
+        Some(format!("shaded/Shaded{rest}").as_str().into())
+    });
+    let patcher = Patcher::open(&input)?.relocate(relocation).strip_debug(true).compact(true);
+    let report = patcher.expect(Count::ANY).run(&output, |_| Ok(()))?;
+
+    assert_eq!((report.changed.len(), report.warnings.len()), (2, 0));
+    let engine = Archive::open(output)?.find_class("shaded/ShadedEngine").unwrap().read()?;
+    jvm::assert_prints(&engine, "main", "started 3 stopped 0");
+    Ok(())
+}
+
+#[test]
+fn the_example_finds_callers_on_a_class_path_and_in_a_jdk() -> Result<()> {
+    let (scratch, input, _) = paths()?;
+    let callers = |method: &str, class_path: PathBuf| {
+        let output = Command::new(env!("CARGO_BIN_EXE_callers")).arg(method).arg(class_path).output().unwrap();
+        output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
+    };
+    let expected = format!("fixture/Engine.main([Ljava/lang/String;)V in {}\n", input.display());
+    assert_eq!(callers("fixture.Engine.stop", scratch.path().join("*")), Some(expected));
+    assert_eq!(callers("fixture.Engine.stop", scratch.path().join("absent.jar")), None);
+    if let Some(jdk) = jvm::home() {
+        let found = callers("java.lang.Shutdown.halt0", jdk).unwrap();
+        assert!(found.starts_with("java/lang/Shutdown.halt(I)V in ") && found.lines().count() == 1, "{found}");
+    }
+    Ok(())
+}
