@@ -137,7 +137,7 @@ fn a_full_method_keeps_its_narrow_loads() -> Result<()> {
     let pairs = loads.iter().cycle().take(21_844).flat_map(|load| [load.clone(), Instruction::Pop]);
     class.method("run", "()I", &code(1, 0, pairs.chain([loads[250].clone(), Instruction::Ireturn])));
     let before = with_unused_constants(&class.finish())?;
-    assert_eq!(raw_body(&before, "run").code.len(), 65_535);
+    assert_eq!(raw_body(&before, "run").code.as_bytes().len(), 65_535);
 
     // The constant of an attribute takes the first index, and would push the last load past 255.
     for note in [None, Some(Note(7.into()))] {

@@ -58,7 +58,7 @@ fn metadata_of_other_compilers_and_native_methods_are_warned_of() -> Result<()> 
     assert_eq!(warnings(&plain)?, []);
 
     let mut kotlin = plain.clone();
-    let metadata = Annotation::new(Type::of_class(&"kotlin/Metadata".into())?);
+    let metadata = Annotation::new(Type::of_class("kotlin/Metadata")?);
     kotlin.attributes_mut().set(RuntimeVisibleAnnotations { annotations: vec![metadata] });
     assert_eq!(warnings(&kotlin)?, [RelocationWarningKind::StaleMetadata("kotlin/Metadata".into())]);
 

@@ -117,7 +117,7 @@ fn duplicates_impostors_and_misplaced_classes_keep_their_paths() {
     let printed = sandbox.run("rewrite in.jar -o out.jar --strip-debug --json", 0);
     printed.assert_says(&["fixture/Engine.class: duplicate", "Impostor.class: not a class"]);
     assert_eq!(printed.json()["changed"].as_array().unwrap().len(), 3);
-    assert_eq!(sandbox.entries("out.jar"), sandbox.entries("in.jar"));
+    assert_eq!(sandbox.paths_in("out.jar"), sandbox.paths_in("in.jar"));
 }
 
 #[test]

@@ -34,7 +34,7 @@ impl Sandbox {
     }
 
     /// The paths in a jar, and in those nested in it.
-    pub(crate) fn entries(&self, jar: &str) -> Vec<String> {
+    pub(crate) fn paths_in(&self, jar: &str) -> Vec<String> {
         Archive::options().nested(true).open(self.path(jar)).unwrap().map(|entry| entry.path().to_owned())
     }
 

@@ -1,6 +1,6 @@
 //! `regrind rewrite --relocate`, and `regrind merge`.
 
-use regrind::jar::Archive;
+use regrind::jar::{Archive, Staged};
 use regrind_tests::fixtures;
 
 use crate::sandbox::Sandbox;
@@ -15,7 +15,12 @@ fn library() -> Option<Sandbox> {
     let sandbox = Sandbox::with_compiled("shading")?;
     sandbox.write("base/org/lib/note.txt", "a note");
     sandbox.write("base/META-INF/services/org.lib.Api", "# for the class path\r\norg.lib.Api$Impl\r\n");
-    sandbox.tool("jar -c -f in.jar -e org.lib.Main -C base . --release 17 -C later .");
+    sandbox.write("manifest", "Multi-Release: true\n");
+    sandbox.tool("jar -c -f base.jar -m manifest -e org.lib.Main -C base .");
+    // JDK 17's `jar` cannot make a multi-release jar that has a record.
+    let variant = [("META-INF/versions/17/org/lib/Release.class".into(), sandbox.read("later/org/lib/Release.class"))];
+    let staged = Staged::file(sandbox.path("in.jar"), &sandbox.read("base.jar")).unwrap();
+    staged.add(&variant).and_then(|()| staged.commit()).unwrap();
     Some(sandbox)
 }
 
@@ -31,7 +36,7 @@ fn every_name_follows_and_the_literals_that_stay_are_listed() {
     for launch in ["-jar out.jar", "-p out.jar -m sample"] {
         assert_eq!(sandbox.tool(&format!("java {launch}")), relocated_output("org/lib/Main|found false|no case"));
     }
-    let entries = sandbox.entries("out.jar");
+    let entries = sandbox.paths_in("out.jar");
     assert!(entries.iter().all(|path| !path.contains("org/lib/")), "{entries:?}");
     for directory in ["deep/", "deep/down/", "deep/down/shaded/", "META-INF/versions/17/deep/"] {
         assert!(entries.iter().any(|path| path == directory), "{directory} is not in {entries:?}");
