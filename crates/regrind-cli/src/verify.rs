@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use regrind::verify::{self, Finding, Verification, Verifier};
 use regrind::Hierarchy;
+use regrind::verify::{self, Finding, Verification, Verifier};
 use serde_json::json;
 
 use crate::console::{self, Stop, Verdict};

@@ -35,7 +35,10 @@ fn nested_entries_are_listed_found_and_rewritten() {
     assert_eq!(paths, archive.map(|entry| entry.path()));
     staged.commit().unwrap();
     let patched = nested().open(sandbox.path("out.war")).unwrap();
-    assert_eq!(["a/A", "b/B", "c/C"].map(|name| patched.find_class(name).unwrap().read().unwrap()), [b"a!", b"b!", b"c!"]);
+    assert_eq!(
+        ["a/A", "b/B", "c/C"].map(|name| patched.find_class(name).unwrap().read().unwrap()),
+        [b"a!", b"b!", b"c!"]
+    );
 }
 
 #[test]
@@ -73,7 +76,10 @@ fn a_damaged_fat_jar_is_refused_or_can_be_opened_again() {
     for bytes in damaged(&war()) {
         let Ok(archive) = nested().open_bytes("app.war", bytes) else { continue };
         let Ok((staged, _)) = archive.rewrite(sandbox.path("out.war"), patch) else { continue };
-        assert_eq!(staged.open().unwrap().entries().len(), archive.entries().filter(|own| own.path() == own.local_path()).count());
+        assert_eq!(
+            staged.open().unwrap().entries().len(),
+            archive.entries().filter(|own| own.path() == own.local_path()).count()
+        );
         rewritten += 1;
     }
     assert!(rewritten > 100);

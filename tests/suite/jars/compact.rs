@@ -153,8 +153,11 @@ fn a_full_method_keeps_its_narrow_loads() -> Result<()> {
 
 #[test]
 fn stripping_removes_the_debug_attributes_and_no_other() -> Result<()> {
-    let kinds = |bytes: &[u8]| Vec::from_iter(contents(bytes).iter().map(|own| own.kind().map_or("", AttributeKind::name)));
-    let is_debug = |name: &&str| ["Line", "Local", "Source", "Character", "Compilation"].iter().any(|start| name.starts_with(start));
+    let kinds =
+        |bytes: &[u8]| Vec::from_iter(contents(bytes).iter().map(|own| own.kind().map_or("", AttributeKind::name)));
+    let is_debug = |name: &&str| {
+        ["Line", "Local", "Source", "Character", "Compilation"].iter().any(|start| name.starts_with(start))
+    };
     let mut removed = std::collections::BTreeSet::new();
     for (name, bytes) in fixtures::all() {
         let stripped = Class::parse(&bytes)?.write(WriteOptions::new().strip_debug(true))?.bytes;

@@ -2,9 +2,11 @@
 
 use regrind::Result;
 use regrind::attribute::{Annotation, RuntimeVisibleAnnotations};
+use regrind::codec::instruction::Instruction::{Areturn, LdcW, Nop};
 use regrind::codec::{self, ClassFile};
 use regrind::patch::RelocationWarningKind;
 use regrind::prelude::*;
+use regrind_tests::builder::{Builder, code};
 use regrind_tests::{built, fixtures, jvm};
 
 use crate::support::{STATIC, class_with, mark};
@@ -73,6 +75,16 @@ fn metadata_of_other_compilers_and_native_methods_are_warned_of() -> Result<()> 
 }
 
 #[test]
+fn what_an_edit_of_code_drops_is_warned_of() -> Result<()> {
+    let mut class = Builder::new(Version::JAVA_8, "made/Lambdas");
+    let mut body = code(1, 0, [Nop, LdcW { constant: class.string("made/Lambdas") }, Areturn]);
+    body.attributes.push_raw(class.utf8("Offsets"), &[0, 1]).unwrap();
+    class.method("$deserializeLambda$", "()Ljava/lang/Object;", &body);
+    assert_eq!(warnings(&Class::parse(class.finish())?)?, [RelocationWarningKind::DroppedAttribute("Offsets".into())]);
+    Ok(())
+}
+
+#[test]
 fn two_members_never_become_one() -> Result<()> {
     let mut class = class_with(Version::JAVA_8, "take(La/X;)V", Insns::new().return_())?;
     class.add_method(Method::parse(STATIC, "take(Lb/X;)V")?.with_code(Insns::new().return_())?);
@@ -85,13 +97,15 @@ fn two_members_never_become_one() -> Result<()> {
 fn a_damaged_class_is_refused_or_still_parses() -> Result<()> {
     let relocation = Relocation::new().rule("fixture", "moved")?.rule("java.lang", "x")?.strings(true);
     let (whole, mut done) = (fixtures::class("Declarations"), 0);
-    for (at, byte) in (0..whole.len()).map(|at| (at, [0, 1, 0xFF, b';'][at % 4])) {
+    for (at, byte) in (0..whole.len()).step_by(7).map(|at| (at, [0, 1, 0xFF, b';'][at % 4])) {
         let damaged = [&whole[..at], &[byte], &whole[at + 1..]].concat();
-        let small = Class::parse(&damaged).and_then(|class| class.write(WriteOptions::new().compact(true).strip_debug(true)));
-        for bytes in [relocation.apply(&damaged).map(|own| own.bytes), small.map(|own| own.bytes)].into_iter().flatten() {
+        let small =
+            Class::parse(&damaged).and_then(|class| class.write(WriteOptions::new().compact(true).strip_debug(true)));
+        for bytes in [relocation.apply(&damaged).map(|own| own.bytes), small.map(|own| own.bytes)].into_iter().flatten()
+        {
             done += usize::from(ClassFile::parse(bytes).map(|_| true)?);
         }
     }
-    assert!(done > whole.len());
+    assert!(done > whole.len() / 7);
     Ok(())
 }

@@ -82,7 +82,7 @@ fn a_signed_jar_in_another_is_protected_too() {
     let Some(sandbox) = fat(true) else { return };
     sandbox.run(&format!("{PATCH} --nested"), 2).assert_says(&["work.jar!/demo/Work.class", "--unsign"]);
     sandbox.run(&format!("{PATCH} --nested --unsign"), 0);
-    assert_eq!(judge(&sandbox, "later"), [11, 9]);
+    assert_eq!(judge(&sandbox, "later"), [12, 10]);
 }
 
 #[test]

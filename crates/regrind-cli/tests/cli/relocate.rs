@@ -1,7 +1,7 @@
 //! `regrind rewrite --relocate`, and `regrind merge`.
 
 use regrind::jar::{Archive, Staged};
-use regrind_tests::fixtures;
+use regrind_tests::{fixtures, jvm};
 
 use crate::sandbox::Sandbox;
 
@@ -60,13 +60,14 @@ fn literals_follow_on_request_and_so_do_their_hashes() {
 #[test]
 fn all_rewrites_combine_and_a_directory_moves_in_place() {
     let Some(sandbox) = library() else { return };
-    sandbox.run("rewrite base -o base --relocate org.lib=deep.down.shaded --relocate-strings --compact --strip-debug", 0);
+    sandbox
+        .run("rewrite base -o base --relocate org.lib=deep.down.shaded --relocate-strings --compact --strip-debug", 0);
     assert!(!sandbox.path("base/org/lib").exists());
     let expected = relocated_output("deep/down/shaded/Main|found true|its case").replace("later", "base");
     assert_eq!(sandbox.tool("java -cp base deep.down.shaded.Main"), expected);
     let listing = sandbox.tool("javap -v -p base/deep/down/shaded/Main.class");
     assert!(listing.contains("StackMapTable"));
-    for name in ["LineNumberTable", "LocalVariable", "SourceFile", "Main.java", "org/lib"] {
+    for name in ["LineNumberTable", "LocalVariable", "SourceFile", "Main.java", "org/lib/"] {
         assert!(!listing.contains(name), "{name} is in {listing}");
     }
 }
@@ -78,6 +79,24 @@ fn a_class_moves_with_its_nested_classes_and_lost_access_is_reported() {
     assert!(sandbox.tool("java -jar out.jar").starts_with(&NAMES.replace("Api", "Port")));
     let printed = sandbox.run("rewrite in.jar -o out.jar --relocate org.lib=moved --class *.Release", 0);
     printed.assert_says(&["org/lib/Main: needs org/lib/Release to", "needs org/lib/Release.name()"]);
+}
+
+/// javac names the constant's class in a string. Java 17 has no such switch.
+#[test]
+fn an_enum_constant_in_a_pattern_switch_follows() {
+    let Some(sandbox) = jvm::home().filter(|home| jvm::release(home) >= Some(21)).map(|_| Sandbox::new()) else {
+        return;
+    };
+    let source = r#"package old; public class Main { enum Kind { ONE }
+        public static void main(String[] args) {
+            System.out.println(switch ((Object) Kind.ONE) { case Kind.ONE -> "old.Main$Kind"; default -> "none"; });
+        } }"#;
+    sandbox.write("Main.java", source);
+    sandbox.tool("javac -d in Main.java");
+    sandbox.run("rewrite in -o out --relocate old=young", 0);
+    assert_eq!(sandbox.tool("java -cp out young.Main"), "old.Main$Kind");
+    sandbox.run("rewrite in -o out --relocate old=young --relocate-strings", 0);
+    assert_eq!(sandbox.tool("java -cp out young.Main"), "young.Main$Kind");
 }
 
 #[test]
@@ -103,7 +122,7 @@ fn a_name_in_use_and_a_rule_that_makes_no_sense_are_refused() {
     }
     sandbox.run("rewrite in -o out --relocate fixture.Engine=fixture.Flow --relocate fixture.Flow=fixture.Engine", 0);
     let swapped = Archive::open(sandbox.path("out")).unwrap().find_class("fixture/Flow").unwrap().read().unwrap();
-    regrind_tests::jvm::assert_prints(&swapped, "main", "started 3 stopped 0");
+    jvm::assert_prints(&swapped, "main", "started 3 stopped 0");
 }
 
 #[test]

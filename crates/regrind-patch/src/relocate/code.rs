@@ -5,7 +5,7 @@
 
 use foldhash::{HashMap, HashSet};
 use regrind_codec::{ClassFile, Constant as Stored, ConstantKind, JavaStr, Opcode};
-use regrind_edit::{Class, CodeEditor, Insn, Result, WriteOptions};
+use regrind_edit::{Class, CodeEditor, Insn, Result, WriteOptions, Written};
 use regrind_pool::{Bootstrap, Constant, DynamicConstant};
 
 use super::Relocation;
@@ -16,7 +16,7 @@ const DESERIALIZER: &str = "$deserializeLambda$";
 const CLASS_DESC: &str = "java/lang/constant/ClassDesc";
 
 /// The class after those edits, and the strings that they put in; `None` if it needs none.
-pub(super) fn prepare(relocation: &Relocation, file: &ClassFile) -> Result<Option<(Vec<u8>, HashSet<JavaStr>)>> {
+pub(super) fn prepare(relocation: &Relocation, file: &ClassFile) -> Result<Option<(Written, HashSet<JavaStr>)>> {
     let pool = &file.constant_pool;
     let has = |text: &str| pool.find_utf8(text.as_bytes()).is_some();
     let text_of = |index| match pool.get(index) {
@@ -56,7 +56,7 @@ pub(super) fn prepare(relocation: &Relocation, file: &ClassFile) -> Result<Optio
     }
     // Compaction rids the pool of the old strings.
     let written = (!edits.settled.is_empty()).then(|| class.write(WriteOptions::new().compact(true))).transpose()?;
-    Ok(written.map(|written| (written.bytes, edits.settled)))
+    Ok(written.map(|written| (written, edits.settled)))
 }
 
 struct Edits<'a> {

@@ -5,7 +5,7 @@ use regrind_codec::flags::MethodFlags;
 use regrind_codec::index::{PoolIndex, Utf8Index};
 use regrind_codec::layout::{self, Step, Value};
 use regrind_codec::{ClassFile, ClassName, Constant, ConstantKind, ConstantPool, JavaStr};
-use regrind_edit::{Error, Result};
+use regrind_edit::{Error, Result, WarningKind, Written};
 
 use super::{Relocated, Relocation, RelocationWarning, RelocationWarningKind, code};
 use crate::PatchError;
@@ -56,7 +56,16 @@ pub(super) fn relocate(relocation: &Relocation, class: &[u8]) -> Result<Relocate
     }
     let name = file.constant_pool.class_name(file.this_class)?;
     let relocate = || match code::prepare(relocation, &file)? {
-        Some((class, settled)) => relocate_pool(relocation, &class, &ClassFile::parse(&class)?, &name, &settled),
+        Some((Written { bytes, warnings, .. }, settled)) => {
+            let mut relocated = relocate_pool(relocation, &bytes, &ClassFile::parse(&bytes)?, &name, &settled)?;
+            for warning in warnings {
+                let WarningKind::DroppedAttribute(attribute) = warning.kind else { continue };
+                relocated
+                    .warnings
+                    .push(RelocationWarning::new(&name, RelocationWarningKind::DroppedAttribute(attribute)));
+            }
+            Ok(relocated)
+        }
         None => relocate_pool(relocation, class, &file, &name, &HashSet::default()),
     };
     relocate().map_err(|error| error.in_class(&name))

@@ -22,6 +22,8 @@ pub enum RelocationWarningKind {
     LiteralLeft(JavaStr),
     /// The annotation or the unknown attribute of this name describes the class to another compiler, by the old names.
     StaleMetadata(JavaStr),
+    /// The unknown attribute of this name was dropped from code that had to be edited.
+    DroppedAttribute(JavaStr),
     /// The JNI names of the class's native methods, or of the types that they take, have changed.
     NativeMethods,
     /// The class uses or overrides this class or member, which is open only to a package that the two no longer share.
@@ -48,6 +50,7 @@ impl fmt::Display for RelocationWarningKind {
             Self::StaleMetadata(name) => {
                 write!(f, "{name} is stale: any old name in it stays, and misleads the compiler that reads it")
             }
+            Self::DroppedAttribute(name) => write!(f, "dropped {name}, which cannot follow an edit of its code"),
             Self::NativeMethods => {
                 f.write_str("the JNI names of its native methods change: rename them in the library")
             }
