@@ -46,7 +46,11 @@ pub fn seeds(target: &str) -> Result<Tree> {
             let jar = Staged::jar(scratch.path().join(name))?;
             let manifest = b"Manifest-Version: 1.0\r\nMulti-Release: true\r\n\r\n";
             let inner = ("lib/a.jar".into(), made.last().cloned().unwrap_or_default());
-            jar.add(&[("META-INF/MANIFEST.MF".into(), manifest.into()), ("A.class".into(), classes[0].1.clone()), inner])?;
+            jar.add(&[
+                ("META-INF/MANIFEST.MF".into(), manifest.into()),
+                ("A.class".into(), classes[0].1.clone()),
+                inner,
+            ])?;
             jar.commit()?;
             made.push(fs::read(scratch.path().join(name))?);
         }

@@ -5,6 +5,7 @@ pub mod builder;
 pub mod built;
 pub mod dump;
 pub mod fixtures;
+pub mod fuzz;
 pub mod golden;
 pub mod jvm;
 pub mod linker;

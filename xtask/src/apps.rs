@@ -11,6 +11,11 @@ pub(crate) const NAMES: [&str; 4] = ["clojure", "ecj", "h2", "rhino"];
 /// Checks that the program `name` gives the same result from `patched` as from the corpus, and leaves
 /// each method that it enters.
 pub(crate) fn check(corpus: &Path, name: &str, patched: &Path) -> Result<()> {
+    compare(corpus, name, patched, true)
+}
+
+/// As [`check`], for a jar that need not have the probe.
+pub(crate) fn compare(corpus: &Path, name: &str, patched: &Path, has_probe: bool) -> Result<()> {
     let (shell, scratch) = (Shell::new()?, tempfile::tempdir()?);
     let (out, bin) = (scratch.path(), corpus.join("java17/bin"));
     let (jars, sources) = (corpus.join("jars/*"), ["Apps.java", "probe/Probe.java"].map(crate::judge::java_source));
@@ -28,6 +33,9 @@ pub(crate) fn check(corpus: &Path, name: &str, patched: &Path) -> Result<()> {
     let (result, hits, leaves) = run(patched)?;
     println!("{name}: {result} ({hits} entries, {leaves} exits)");
     ensure!(result == expected, "the original gives {expected}");
+    if !has_probe {
+        return Ok(());
+    }
     ensure!(hits > 0, "the probe was never called");
     ensure!(hits == leaves, "not every entry has its exit");
     Ok(())

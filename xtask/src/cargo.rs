@@ -13,8 +13,8 @@ pub(crate) fn program() -> OsString {
 
 /// The path of an optimized build of `binary`.
 pub(crate) fn build(package: &str, binary: &str) -> Result<PathBuf> {
-    let cargo = program();
-    cmd!(Shell::new()?, "{cargo} build --quiet --release --package {package} --bin {binary}").run()?;
+    let (shell, cargo) = (Shell::new()?, program());
+    cmd!(shell, "{cargo} build --quiet --release --package {package} --bin {binary}").run()?;
     let own = env::current_exe()?;
     Ok(own.ancestors().nth(2).unwrap_or(&own).join("release").join(binary))
 }

@@ -1,5 +1,7 @@
 //! The long checks: the whole corpus through regrind, judged by HotSpot and by ASM.
 
+mod rewrite;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -10,7 +12,7 @@ use regrind::jar::Archive;
 use regrind_tests::{dump, tree};
 use xshell::{Shell, cmd};
 
-use crate::{apps, corpus, signatures};
+use crate::{apps, cargo, corpus, signatures};
 
 /// The attributes of the corpus that no specification describes.
 const MAY_STAY_RAW: [&str; 4] = ["Scala", "ScalaInlineInfo", "ScalaSig", "StackMap"];
@@ -37,6 +39,18 @@ enum Check {
     Symbolic,
     /// `java.base` means the same and links after `regrind rewrite --reframe`
     Reframe,
+    /// `rewrite` gives each jar back byte for byte, and a patch of one class changes no other entry
+    Copy,
+    /// After `rewrite --compact`, each jar means the same and works, and has no unused constant
+    Compact,
+    /// After `rewrite --strip-debug`, each jar works, and `javap` shows no debug attribute
+    StripDebug,
+    /// Guava and H2 link, resolve and work after `rewrite --relocate`
+    Relocate,
+    /// Relocating Guava is five times as fast as with ASM
+    RelocateSpeed,
+    /// `regrind verify` rejects nothing, and in a JDK leaves nothing undecided
+    Verify,
     /// Through `dis` and `asm`, every class keeps its bytes with its base, and its meaning without
     Text,
     /// The spans of `dump` tile every class
@@ -57,6 +71,13 @@ struct Input {
     module: Option<(u32, String)>,
 }
 
+impl Input {
+    /// Of the JDK that judges it.
+    fn release(&self) -> u32 {
+        self.module.as_ref().map_or(25, |(release, _)| *release)
+    }
+}
+
 struct Judge {
     shell: Shell,
     corpus: PathBuf,
@@ -69,7 +90,7 @@ pub(crate) fn java_source(name: &str) -> PathBuf {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let (shell, corpus) = (Shell::new()?, corpus::ensure()?);
-    let regrind = args.regrind.clone().map_or_else(|| build_regrind(&shell), Ok)?;
+    let regrind = args.regrind.clone().map_or_else(cargo::regrind, Ok)?;
     let mut inputs = inputs(&corpus)?;
     inputs
         .retain(|input| args.only.is_empty() || args.only.iter().any(|only| Path::new(&input.name).starts_with(only)));
@@ -89,13 +110,6 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     ensure!(failed.is_empty(), "{}", failed.join("\n"));
     ensure!(passed > 0, "no check applies to those inputs");
     Ok(())
-}
-
-fn build_regrind(shell: &Shell) -> Result<PathBuf> {
-    let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
-    cmd!(shell, "{cargo} build --quiet --release --package regrind-cli").run()?;
-    let own = env::current_exe()?;
-    Ok(own.ancestors().nth(2).unwrap_or(&own).join("release/regrind"))
 }
 
 fn inputs(corpus: &Path) -> Result<Vec<Input>> {
@@ -129,11 +143,14 @@ fn check_dumps(input: &Path) -> Result<()> {
 impl Check {
     fn applies_to(self, input: &Input) -> bool {
         match self {
+            Self::Copy | Self::Compact | Self::StripDebug => input.module.is_none(),
+            Self::Relocate => input.name == "guava" || input.name == "h2",
+            Self::RelocateSpeed => input.name == "guava",
             Self::Reframe => input.module.as_ref().is_some_and(|(_, module)| module == "java.base"),
             Self::Patch | Self::Verbs => input.module.is_none(),
             // With hooks in `java.base`, a JVM cannot boot.
             Self::Advice => input.module.as_ref().is_none_or(|(_, module)| module == "java.desktop"),
-            Self::RoundTrip | Self::Signatures | Self::Symbolic | Self::Text | Self::Dump => true,
+            Self::RoundTrip | Self::Signatures | Self::Symbolic | Self::Verify | Self::Text | Self::Dump => true,
         }
     }
 }
@@ -162,6 +179,12 @@ impl Judge {
                 cmd!(shell, "{regrind} rewrite {path} -o {out} --reframe --no-jdk").quiet().run()?;
                 self.same_meaning(path, out).and_then(|()| self.link(input, out))
             }
+            Check::Copy => self.copy(input, out),
+            Check::Compact => self.compact(input, out),
+            Check::StripDebug => self.strip_debug(input, out),
+            Check::Relocate => self.relocate(input, scratch.path(), out),
+            Check::RelocateSpeed => self.relocate_speed(input, scratch.path(), out),
+            Check::Verify => self.verify(input),
             Check::Text => self.through_text(input, scratch.path(), out),
             Check::Dump => check_dumps(path),
             Check::Patch => {
@@ -187,6 +210,14 @@ impl Judge {
         let mut kept = report.lines().filter(|line| line.starts_with("left as it was"));
         ensure!(kept.all(|line| line.contains("a method can have 65535")), "{name}: a method could not be written");
         self.link(input, out)
+    }
+
+    fn verify(&self, input: &Input) -> Result<()> {
+        let (Self { shell, regrind, corpus }, path) = (self, &input.path);
+        let jdk = corpus.join(format!("java{}", input.release()));
+        let report = cmd!(shell, "{regrind} verify {path} --jdk {jdk}").read()?;
+        ensure!(input.module.is_none() || !report.contains("undecided"), "{report}");
+        Ok(())
     }
 
     fn run_app(&self, input: &Input, out: &Path) -> Result<()> {
@@ -223,7 +254,7 @@ impl Judge {
 
     fn link(&self, input: &Input, out: &Path) -> Result<()> {
         let (corpus, original, tool) = (&self.corpus, &input.path, java_source("JvmLink.java"));
-        let release = input.module.as_ref().map_or(25, |(release, _)| *release).to_string();
+        let release = input.release().to_string();
         let java = cmd!(self.shell, "{corpus}/java{release}/bin/java -Djava.awt.headless=true").quiet();
         let Some((_, module)) = &input.module else {
             return Ok(java.arg(tool).arg("--against").args([original, out]).run()?);

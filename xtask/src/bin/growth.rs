@@ -47,7 +47,9 @@ fn main() -> Result<()> {
         let ((small_time, small_heap), (time, heap)) = (small.context(name)?, large.context(name)?);
         let (milliseconds, megabytes) = (time * 1e3, heap / 1e6);
         let (slower, larger) = (time / small_time, heap / small_heap);
-        println!("{size} {name}: {milliseconds:.1} ms and {megabytes:.1} MB, {slower:.1} and {larger:.1} times a tenth's");
+        println!(
+            "{size} {name}: {milliseconds:.1} ms and {megabytes:.1} MB, {slower:.1} and {larger:.1} times a tenth's"
+        );
     }
     Ok(())
 }
@@ -153,7 +155,10 @@ fn handlers(count: usize, range: fn(usize) -> std::ops::Range<usize>) -> Result<
         let body = labels.iter().fold(Insns::new(), |insns, &label| insns.label(label).invokestatic(HIT));
         let handled = (0..count).fold(body.return_(), |insns, at| {
             let (range, handler) = (range(at), Label::new());
-            insns.try_catch(TryCatch::new(labels[range.start], labels[range.end], handler, None)).label(handler).athrow()
+            insns
+                .try_catch(TryCatch::new(labels[range.start], labels[range.end], handler, None))
+                .label(handler)
+                .athrow()
         });
         let last = Label::new();
         Insns::new().iload(0).ifne(last).return_().label(last).then(handled)
@@ -163,7 +168,8 @@ fn handlers(count: usize, range: fn(usize) -> std::ops::Range<usize>) -> Result<
 fn locals(count: usize) -> Result<Box<dyn Fn() -> Result<()>>> {
     let count = u16::try_from(count)?;
     analysed(move || {
-        let (stores, next) = ((1..=count).fold(Insns::new(), |insns, at| insns.iconst_0().istore(Slot(at))), Label::new());
+        let (stores, next) =
+            ((1..=count).fold(Insns::new(), |insns, at| insns.iconst_0().istore(Slot(at))), Label::new());
         stores.iload(0).ifeq(next).nop().label(next)
     })
 }

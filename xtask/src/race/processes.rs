@@ -52,12 +52,15 @@ impl Race {
             ("patch on two threads", patch("ours.jar").env("RAYON_NUM_THREADS", "2")),
             ("patch on one thread", patch("ours.jar").env("RAYON_NUM_THREADS", "1")),
             ("patch --no-verify", patch("ours.jar").arg("--no-verify").env("RAYON_NUM_THREADS", "2")),
-            ("the same with ASM", cmd!(shell, "{corpus}/java25/bin/java -cp {class_path} PatchJar {jar} {out}/asm.jar")),
+            (
+                "the same with ASM",
+                cmd!(shell, "{corpus}/java25/bin/java -cp {class_path} PatchJar {jar} {out}/asm.jar"),
+            ),
             ("patch one class", patch("one.jar").args(["--class", "groovy/lang/GString"])),
             ("cp", cmd!(shell, "cp {jar} {out}/copy.jar")),
         ])?;
-        let [input, our_output, asm_output] =
-            [jar, out.join("ours.jar"), out.join("asm.jar")].map(|path| fs::metadata(path).map(|file| file.len() as f64));
+        let [input, our_output, asm_output] = [jar, out.join("ours.jar"), out.join("asm.jar")]
+            .map(|path| fs::metadata(path).map(|file| file.len() as f64));
         self.report("patch, against ASM", asm.milliseconds / ours.milliseconds, 5.0..);
         self.report("size of the output, against ASM's", our_output? / asm_output?, ..=1.05);
         self.report("two threads against one", one_thread.milliseconds / ours.milliseconds, 1.6..);

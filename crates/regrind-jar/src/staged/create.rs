@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Shape;
 use crate::error::At;
-use crate::zip::{self, Zip};
+use crate::zip::{self, Record, Zip};
 use crate::{Error, ErrorKind, Result, Staged, names};
 
 impl Staged {
@@ -84,7 +84,7 @@ impl Staged {
     }
 
     fn add_to_jar(&self, entries: &[(String, Vec<u8>)]) -> Result<()> {
-        let jar = Zip::parse(fs::read(self.draft()).at(self.path())?).at(self.path())?;
+        let jar = Zip::open(fs::read(self.draft()).at(self.path())?, self.path(), None)?;
         let (is_signed, mut taken) = (jar.is_signed(), HashSet::from_iter(jar.catalog.paths.iter()));
         for (path, _) in entries {
             let kind = match names::relative_path(path) {
@@ -95,6 +95,8 @@ impl Staged {
             };
             return Err(Error::new(self.path(), Some(path), kind));
         }
-        fs::write(self.draft(), zip::appended(&jar, entries).at(self.path())?).at(self.path())
+        let records: Result<_, _> = entries.par_iter().map(|(path, contents)| Record::new(path, contents)).collect();
+        let bytes = records.and_then(|records| zip::appended(&jar, records)).at(self.path())?;
+        fs::write(self.draft(), bytes).at(self.path())
     }
 }
