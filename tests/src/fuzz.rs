@@ -75,7 +75,7 @@ pub fn class(bytes: &[u8]) {
         Err(difference) => panic!("{difference}"),
     }
     let Ok(class) = Class::parse(bytes) else { return };
-    let text = Disassembler::new().frames(bytes.len() % 2 == 0).class(&class);
+    let text = Disassembler::new().frames(bytes.len().is_multiple_of(2)).class(&class);
     assert_is_harmless(&text);
     let source = Source::new("fuzzed", text);
     let assembled = source.class().and_then(|text| text.assemble(Some(&class), &NoHierarchy));
@@ -100,7 +100,9 @@ pub fn class(bytes: &[u8]) {
     }
 }
 
-const EDITS: [fn(&mut Class) -> regrind::Result<Vec<u8>>; 5] = [
+type Edit = fn(&mut Class) -> regrind::Result<Vec<u8>>;
+
+const EDITS: [Edit; 5] = [
     |class| class.edit_methods("*", |code| code.insert_at_start(Insns::new().nop()).map(drop)).and(class.to_bytes()),
     |class| {
         let timed = class.edit_methods("*", |code| {

@@ -11,6 +11,7 @@ pub mod jvm;
 pub mod linker;
 pub mod mistakes;
 pub mod mutants;
+pub mod tour;
 pub mod tree;
 
 use std::path::Path;

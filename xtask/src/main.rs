@@ -2,6 +2,7 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a program")]
 
+mod api;
 mod apps;
 mod bench;
 mod cargo;
@@ -20,6 +21,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Development tasks")]
 enum Task {
+    /// Lists the public API in tests/api
+    Api(api::Args),
     /// Times one workload on the classes of a directory
     Bench(bench::Args),
     /// Builds the real-world corpus once, and prints its directory
@@ -40,6 +43,7 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Api(args) => api::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Corpus => corpus::ensure().map(|directory| println!("{}", directory.display())),
         Task::Fuzz(args) => fuzz::run(&args),

@@ -1,12 +1,13 @@
-//! Rebuilding the generated files under `tests/`.
+//! Rebuilding the generated files under `tests/`, and the listings in the docs.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use regrind::codec::attribute::{CompilationID, SourceID};
 use regrind::codec::{ClassFile, Constant};
 use regrind_tests::tree::{self, Tree};
-use regrind_tests::{app, fixtures, golden, jvm, root};
+use regrind_tests::{app, fixtures, golden, jvm, root, tour};
 use xshell::{Shell, cmd};
 
 /// Another javac would emit other bytes.
@@ -49,9 +50,18 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     if args.javac {
         drifts += update(&fixtures::directory(), &compile(&SOURCES)?)?;
         drifts += update(&app::directory(), &compile(&PATCHING_SOURCES)?)?;
+        drifts += update(&tour::sample_directory(), &compile(&[("sample", &["--release", "8", "-Xlint:-options"])])?)?;
         drifts += update(&root().join("fixtures/harness"), &compile(&[("harness", &["--release", "17"])])?)?;
     }
     drifts += update(&args.golden.clone().unwrap_or_else(golden::directory), &golden::generate()?)?;
+    let (page, text) = (tour::page(), tour::rebuilt()?);
+    if fs::read_to_string(&page)? != text {
+        println!("stale: {}", page.display());
+        drifts += 1;
+        if !args.check {
+            fs::write(page, text)?;
+        }
+    }
     let flag = if args.javac { " --javac" } else { "" };
     ensure!(!args.check || drifts == 0, "generated files are out of date: run `{}{flag}`", golden::REBUILD);
     Ok(())

@@ -65,7 +65,7 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
         }
         Err(TextError::Rejected(findings)) => {
             show(findings.as_slice(), MOST_ERRORS);
-            Err(Stop::Error(Verdict::Finding, "a JVM would refuse this; nothing was written".into()))
+            Err(Stop(Verdict::Finding, "a JVM would refuse this; nothing was written".into()))
         }
         Err(error) => Err(args.filter.stop(error)),
     }

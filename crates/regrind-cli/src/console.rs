@@ -28,25 +28,16 @@ impl From<Verdict> for ExitCode {
 
 /// What ends a run early.
 #[derive(Debug)]
-pub(crate) enum Stop {
-    Error(Verdict, String),
-    /// Whoever reads the results has had enough.
-    ClosedPipe,
-}
+pub(crate) struct Stop(pub(crate) Verdict, pub(crate) String);
 
 impl Stop {
     pub(crate) fn bad_input(message: impl Display) -> Self {
-        Self::Error(Verdict::BadInput, message.to_string())
+        Self(Verdict::BadInput, message.to_string())
     }
 
     pub(crate) fn report(self) -> Verdict {
-        match self {
-            Self::Error(verdict, message) => {
-                error(message);
-                verdict
-            }
-            Self::ClosedPipe => Verdict::Done,
-        }
+        error(self.1);
+        self.0
     }
 }
 
@@ -66,12 +57,12 @@ impl From<regrind::jar::Error> for Stop {
 impl From<RunError> for Stop {
     fn from(error: RunError) -> Self {
         match error {
-            RunError::Failed(_) => Self::Error(
+            RunError::Failed(_) => Self(
                 Verdict::Finding,
                 format!("{error}\nNothing was written. --keep-going leaves it as it was."),
             ),
             RunError::Archive(error) => error.into(),
-            RunError::Matches { .. } | RunError::Relocation(_) => Self::Error(Verdict::Finding, error.to_string()),
+            RunError::Matches { .. } | RunError::Relocation(_) => Self(Verdict::Finding, error.to_string()),
             _ => Self::bad_input(error),
         }
     }
@@ -79,7 +70,7 @@ impl From<RunError> for Stop {
 
 impl From<io::Error> for Stop {
     fn from(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::BrokenPipe { Self::ClosedPipe } else { Self::bad_input(error) }
+        Self::bad_input(error)
     }
 }
 

@@ -98,7 +98,7 @@ impl ClassFilter {
             true => "the input holds no classes",
             false => "no class matches --class; it takes whole names, as in `*.Main`",
         };
-        Stop::Error(Verdict::Finding, message.into())
+        Stop(Verdict::Finding, message.into())
     }
 
     pub(crate) fn selects(&self, name: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod asm;
 mod check;
+mod completions;
 mod console;
 mod diff;
 mod dis;
@@ -38,6 +39,7 @@ enum Command {
     Asm(asm::Args),
     Dump(dump::Args),
     Diff(diff::Args),
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
         Command::Asm(args) => asm::run(&args),
         Command::Dump(args) => dump::run(&args),
         Command::Diff(args) => diff::run(&args),
+        Command::Completions(args) => completions::run(&args),
     };
     outcome.unwrap_or_else(Stop::report).into()
 }

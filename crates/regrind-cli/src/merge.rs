@@ -37,7 +37,7 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
     console::results(&clashes)?;
     if !clashes.is_empty() && !args.keep_first {
         let message = format!("clashes: {}\nNothing was written. --keep-first keeps the first of each.", clashes.len());
-        return Err(Stop::Error(Verdict::Finding, message));
+        return Err(Stop(Verdict::Finding, message));
     }
     staged.commit()?;
     console::summary(format_args!("{}: inputs: {}; clashes: {}", args.output.display(), archives.len(), clashes.len()));

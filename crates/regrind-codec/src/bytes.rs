@@ -50,11 +50,20 @@ impl Window {
         &self.buffer[self.range()]
     }
 
-    /// The window on `part`, if that is a slice of this one's buffer.
+    /// The window on `text`, a constant's: in the buffer of `whole` if it is there, or else on a copy.
     #[inline(always)]
-    pub(crate) fn around(&self, part: &[u8]) -> Option<Self> {
-        let start = part.as_ptr().addr().wrapping_sub(self.buffer.as_ptr().addr());
-        Self::new(&self.buffer, start..start.wrapping_add(part.len()))
+    pub(crate) fn onto(text: &[u8], whole: Option<&Self>) -> Self {
+        #[cold]
+        fn copy(text: &[u8]) -> Arc<[u8]> {
+            text.into()
+        }
+        let start = |whole: &Self| text.as_ptr().addr().wrapping_sub(whole.buffer.as_ptr().addr());
+        // Both ways end in the same few registers, so the window is not built in memory and copied.
+        let (buffer, start) = match whole.filter(|whole| whole.range().contains(&start(whole))) {
+            Some(whole) => (Arc::clone(&whole.buffer), start(whole) as u64),
+            None => (copy(text), 0),
+        };
+        Self { buffer, span: (start + text.len() as u64) << 32 | start }
     }
 
     /// The part at `range`, which counts from this window's start.

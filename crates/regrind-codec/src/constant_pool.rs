@@ -5,6 +5,7 @@ use std::io::{Read, Seek, Write};
 
 use binrw::{BinRead, BinResult, BinWrite, Endian};
 
+use crate::bytes::Window;
 use crate::index::{ClassIndex, NameAndTypeIndex, PoolIndex, Utf8Index};
 use crate::layout::{Step, Trace, Tracer, Value};
 use crate::stream::{Input, append, read, write};
@@ -67,27 +68,41 @@ impl ConstantPool {
     /// The indices of the constants of one kind, in order.
     #[inline]
     pub fn indices_of(&self, kind: ConstantKind) -> impl Iterator<Item = PoolIndex> {
-        let (parsed, tag, mut next) = (&*self.parsed, kind.to_byte(), 0);
-        let is_appended = move |start: usize| self.appended.get(start - parsed.len()) == Some(&tag);
-        let has_tag = move |&start: &u32| {
-            parsed.get(start as usize).map_or_else(|| is_appended(start as usize), |own| *own == tag)
+        let (parsed, tag) = (&*self.parsed, kind.to_byte());
+        let has_tag = move |start: u32| match parsed.get(start as usize) {
+            Some(own) => *own == tag,
+            None => encoded_from(parsed, &self.appended, start).first() == Some(&tag),
         };
+        // Kinds alternate beyond prediction, so they are gathered as bits, without a branch.
+        let mask = move |starts: &[u32]| starts.iter().rfold(0, |mask, &start| mask << 1 | u64::from(has_tag(start)));
+        let (mut chunks, mut first, mut found) = (self.starts.chunks(64).enumerate(), 0, 0_u64);
         std::iter::from_fn(move || {
-            next += self.starts.get(next..)?.iter().position(has_tag)? + 1;
-            (next - 1).try_into().ok().map(PoolIndex)
+            while found == 0 {
+                (first, found) = chunks.next().map(|(number, starts)| (64 * number, mask(starts)))?;
+            }
+            let slot = first + found.trailing_zeros() as usize;
+            found &= found - 1;
+            slot.try_into().ok().map(PoolIndex)
         })
     }
 
     /// The first `Utf8` with exactly these bytes, found by a scan.
     pub fn find_utf8(&self, text: &[u8]) -> Option<Utf8Index> {
         let [high, low] = u16::try_from(text.len()).ok()?.to_be_bytes();
-        // Names have all sorts of lengths, so the low byte of one is rare enough to search for with SIMD.
-        let head = [ConstantKind::Utf8.to_byte(), high, low];
-        [(&self.parsed[..], 0), (&self.appended[..], self.parsed.len())].into_iter().find_map(|(bytes, base)| {
-            let lengths = memchr::memchr_iter(low, bytes).filter_map(|at| at.checked_sub(2));
-            let mut candidates = lengths.filter(|&at| bytes[at..at + 3] == head && bytes[at + 3..].starts_with(text));
-            candidates.find_map(|at| self.slot_at(base + at)).map(Utf8Index)
-        })
+        let (parsed, first) = (&*self.parsed, text.first().copied());
+        // One comparison of the tag, the length and the first byte rules nearly every constant out.
+        let head = first.map(|first| [ConstantKind::Utf8.to_byte(), high, low, first]);
+        let may_match = |&start: &u32| {
+            parsed.get(start as usize..).and_then(<[u8]>::first_chunk).zip(head).is_none_or(|(own, head)| *own == head)
+        };
+        let mut next = 1;
+        loop {
+            next += self.starts.get(next..)?.iter().position(may_match)? + 1;
+            let index = Utf8Index((next - 1).try_into().ok()?);
+            if self.utf8_or_none(index) == Some(text) {
+                return Some(index);
+            }
+        }
     }
 
     /// The `Utf8` of this pool that `text` was taken from, which needs no look at its bytes.
@@ -165,11 +180,15 @@ impl ConstantPool {
     /// If there is no `Utf8` there.
     #[inline]
     pub fn utf8_bytes(&self, index: Utf8Index) -> Result<&[u8], IndexError> {
+        self.utf8_or_none(index).ok_or_else(|| self.mismatch(index.into(), "a Utf8"))
+    }
+
+    #[inline(always)]
+    fn utf8_or_none(&self, index: Utf8Index) -> Option<&[u8]> {
         match self.encoded_from(index.into()) {
             [1, high, low, rest @ ..] => rest.get(..u16::from_be_bytes([*high, *low]).into()),
             _ => None,
         }
-        .ok_or_else(|| self.mismatch(index.into(), "a Utf8"))
     }
 
     /// The text of the `Utf8` at `index`.
@@ -178,12 +197,7 @@ impl ConstantPool {
     /// If there is no `Utf8` there.
     #[inline(always)]
     pub fn utf8(&self, index: Utf8Index) -> Result<JavaStr, IndexError> {
-        let text = self.utf8_bytes(index)?;
-        Ok(self
-            .parsed
-            .window()
-            .and_then(|window| window.around(text))
-            .map_or_else(|| JavaStr::from_bytes(text), JavaStr::shared))
+        Ok(JavaStr::shared(Window::onto(self.utf8_bytes(index)?, self.parsed.window())))
     }
 
     /// The index of the name in the `Class` at `index`.

@@ -55,7 +55,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
             Heat::Text => race.text()?,
             Heat::Growth => {
                 let (growth, classes) = (cargo::build("xtask", "growth")?, race.java_base());
-                cmd!(race.shell, "{growth} {classes}").quiet().run()?;
+                // Otherwise glibc gives only large blocks back after each pass, and only they fault in again.
+                let keep = ["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"].map(|name| (name, "1000000000"));
+                cmd!(race.shell, "{growth} {classes}").envs(keep).quiet().run()?;
             }
         }
     }

@@ -16,6 +16,8 @@ use crate::cargo;
 const TEN_CLASSES: &str = "java/lang/String java/lang/Thread java/util/ArrayList java/util/HashMap java/io/File \
     java/nio/file/Path java/sql/Date java/awt/Point java/time/Instant javax/swing/JButton";
 
+const RUNS_PER_ROUND: usize = 2;
+
 #[derive(Clone, Copy)]
 struct Cost {
     milliseconds: f64,
@@ -27,7 +29,7 @@ impl Race {
     fn costs<const N: usize>(&self, commands: [(&str, Cmd<'_>); N]) -> Result<[Cost; N]> {
         let mut commands = commands.map(|(name, command)| (name, Command::from(command)));
         let mut costs = [Cost { milliseconds: f64::MAX, megabytes: 0.0 }; N];
-        for _ in 0..self.rounds {
+        for _ in 0..self.rounds * RUNS_PER_ROUND {
             for ((name, command), cost) in commands.iter_mut().zip(&mut costs) {
                 let start = Instant::now();
                 let outcome = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
@@ -81,13 +83,13 @@ impl Race {
         let (regrind, classes, out) = (cargo::regrind()?, self.java_base(), scratch.path());
         let archive = Archive::open(&classes)?;
         let files = archive.entries().filter(|entry| entry.class_name().is_some()).map(|entry| entry.path());
-        let _inside = shell.push_dir(&classes);
+        let inside = shell.push_dir(&classes);
         let [dis, asm, javap] = self.costs([
             ("dis", cmd!(shell, "{regrind} dis {classes} -o {out}/text")),
             ("asm", cmd!(shell, "{regrind} asm {out}/text -o {out}/classes --no-jdk")),
             ("javap", cmd!(shell, "{corpus}/java17/bin/javap -c -p {files...}")),
         ])?;
-        drop(_inside);
+        drop(inside);
         self.report("dis, against javap", javap.milliseconds / dis.milliseconds, 10.0..);
         self.report("time of asm, against dis", asm.milliseconds / dis.milliseconds, ..=3.0);
         Ok(())

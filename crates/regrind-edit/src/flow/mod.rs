@@ -1,7 +1,7 @@
 //! Flow analysis, on encoded instructions: the types and the depths behind frames and maxima.
 //!
-//! The [`interpreter`] says what one instruction does. [`solve`] runs it to a fixed point, and
-//! [`replay`] runs it once along the frames that code already has. What is public here is for
+//! The `interpreter` says what one instruction does. `solve` runs it to a fixed point, and
+//! `replay` runs it once along the frames that code already has. What is public here is for
 //! `regrind-verify` alone.
 
 mod frames;

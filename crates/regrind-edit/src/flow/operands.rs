@@ -26,6 +26,8 @@ enum Resolved {
     Class(Ty),
     /// A member or a call site of this kind, by its number in `members`.
     Member(ConstantKind, u16),
+    /// The descriptor of the member with this number, for others to share.
+    Descriptor(u16),
 }
 
 /// A field, a method, a call site or a dynamic constant.
@@ -124,31 +126,42 @@ impl Operands {
             pool.references(index).filter(|(kind, ..)| kinds.contains(kind)).ok_or_else(mismatch)?;
         let is_dynamic = matches!(kind, ConstantKind::Dynamic | ConstantKind::InvokeDynamic);
         let is_method = !matches!(kind, ConstantKind::Fieldref | ConstantKind::Dynamic);
-        let ((name, descriptor), start) = (pool.name_and_type(parts.into())?, self.parameters.len());
-        let Some(result) = self.parse(descriptor, is_method, pool, types) else {
-            let text = pool.utf8(descriptor)?;
-            let checked =
-                if is_method { MethodDescriptor::try_from(text).map(drop) } else { Type::try_from(text).map(drop) };
-            return Err(checked.map_or_else(Into::into, |()| mismatch().into()));
-        };
-        let (Ok(number), Ok(first_slot), Ok(slots), true) = (
-            self.members.len().try_into(),
-            start.try_into(),
-            (self.parameters.len() - start).try_into(),
-            start < MAX_FRAME_SLOTS,
-        ) else {
-            return Err(too_complex());
+        let (name, descriptor) = pool.name_and_type(parts.into())?;
+        let number = self.members.len().try_into().map_err(|_| too_complex())?;
+        let (parameters, result) = match self.slots.get(usize::from(descriptor.0)) {
+            Some(&Resolved::Descriptor(first)) if pool.utf8_bytes(descriptor)?.starts_with(b"(") == is_method => {
+                let Member { parameters, result, .. } = self.members[usize::from(first)];
+                (parameters, result)
+            }
+            _ => self.resolve_descriptor(descriptor, is_method, pool, types)?.ok_or_else(mismatch)?,
         };
         let is_constructor = pool.utf8_bytes(name)? == b"<init>";
         *self.slot_mut(index, pool) = Resolved::Member(kind, number);
-        self.members.push(Member {
-            owner: if is_dynamic { ClassIndex::NONE } else { first.into() },
-            descriptor,
-            parameters: (first_slot, slots),
-            result,
-            is_constructor,
-        });
+        *self.slot_mut(descriptor.into(), pool) = Resolved::Descriptor(number);
+        let owner = if is_dynamic { ClassIndex::NONE } else { first.into() };
+        self.members.push(Member { owner, descriptor, parameters, result, is_constructor });
         Ok(number)
+    }
+
+    /// The parameters and the result of a [`Member`].
+    #[inline]
+    fn resolve_descriptor(
+        &mut self,
+        index: Utf8Index,
+        is_method: bool,
+        pool: &ConstantPool,
+        types: &mut Types<'_>,
+    ) -> Result<Option<((u32, u16), Ty)>> {
+        let start = self.parameters.len();
+        let Some(result) = self.parse(index, is_method, pool, types) else {
+            let text = pool.utf8(index)?;
+            if is_method { MethodDescriptor::try_from(text).map(drop) } else { Type::try_from(text).map(drop) }?;
+            return Ok(None);
+        };
+        match (start.try_into(), (self.parameters.len() - start).try_into()) {
+            (Ok(first), Ok(count)) if start < MAX_FRAME_SLOTS => Ok(Some(((first, count), result))),
+            _ => Err(too_complex()),
+        }
     }
 
     /// Adds the parameters of a descriptor, and returns its result, unless it is malformed.

@@ -4,7 +4,6 @@
 //! the strings. The hash table is skipped: its keys hold the module, which a lookup lacks.
 
 use std::borrow::Cow;
-use std::ffi::CStr;
 use std::io::Read;
 
 use crate::ErrorKind;
@@ -62,9 +61,20 @@ impl Strings {
     pub(super) fn get(&self, offset: u64) -> Result<Cow<'_, str>, ErrorKind> {
         let decode = || {
             let bytes = self.0.get(usize::try_from(offset).ok()?..)?;
-            cesu8::from_java_cesu8(CStr::from_bytes_until_nul(bytes).ok()?.to_bytes()).ok()
+            cesu8::from_java_cesu8(&bytes[..memchr::memchr(0, bytes)?]).ok()
         };
         decode().ok_or_else(|| ErrorKind::corrupt("the image's index has an invalid string"))
+    }
+}
+
+/// The last string that was asked for. Neighbours share their module, package and extension.
+#[derive(Default)]
+struct Recent<'a>(Option<(u64, Cow<'a, str>)>);
+
+impl<'a> Recent<'a> {
+    fn get(&mut self, strings: &'a Strings, offset: u64) -> Result<&str, ErrorKind> {
+        let known = self.0.take().filter(|(own, _)| *own == offset);
+        Ok(&self.0.insert(known.map_or_else(|| strings.get(offset).map(|text| (offset, text)), Ok)?).1)
     }
 }
 
@@ -109,10 +119,10 @@ impl Index {
 
         let index_len = offsets.len() + attributes.len() + strings.0.len();
         let max_path_bytes = index_len.saturating_mul(MAX_PATH_BYTES_PER_INDEX_BYTE);
-        let mut paths = Paths::default();
+        let (mut paths, mut recent) = (Paths::default(), Default::default());
         let mut resources = Vec::with_capacity(locations.len());
         for location in &locations {
-            if location.push_path(&strings, &mut paths)? {
+            if location.push_path(&strings, &mut recent, &mut paths)? {
                 let resource = location.resource(file_len - bytes_left, file_len);
                 resources.push(resource.ok_or_else(truncated)?);
             }
@@ -195,17 +205,22 @@ impl Location {
     }
 
     /// Adds `module/parent/base.extension`, and returns true, unless this is no real resource.
-    fn push_path(&self, strings: &Strings, paths: &mut Paths) -> Result<bool, ErrorKind> {
-        let module = strings.get(self.module)?;
-        if PSEUDO_MODULES.contains(&&*module) {
+    fn push_path<'a>(
+        &self,
+        strings: &'a Strings,
+        [module, parent, extension]: &mut [Recent<'a>; 3],
+        paths: &mut Paths,
+    ) -> Result<bool, ErrorKind> {
+        let module = module.get(strings, self.module)?;
+        if PSEUDO_MODULES.contains(&module) {
             return Ok(false);
         }
-        let parent = strings.get(self.parent)?;
+        let parent = parent.get(strings, self.parent)?;
         let base = strings.get(self.base)?;
-        let extension = strings.get(self.extension)?;
+        let extension = extension.get(strings, self.extension)?;
         let slash = if parent.is_empty() { "" } else { "/" };
         let dot = if extension.is_empty() { "" } else { "." };
-        paths.push([&module, "/", &parent, slash, &base, dot, &extension]);
+        paths.push([module, "/", parent, slash, &base, dot, extension]);
         Ok(true)
     }
 
