@@ -4,6 +4,7 @@ pub mod app;
 pub mod builder;
 pub mod built;
 pub mod dump;
+pub mod extremes;
 pub mod fixtures;
 pub mod fuzz;
 pub mod golden;

@@ -3,11 +3,13 @@
 mod assertions;
 mod codec;
 mod coverage;
+mod docs;
 mod edit;
 mod frames;
 mod fuzz;
 mod golden;
 mod jars;
+mod limits;
 mod patch;
 mod pool;
 mod property;

@@ -72,7 +72,8 @@ fn condensed(api: &PublicApi) -> String {
         };
         trait_impls.insert(item.id());
         let name = head.split_once(' ').map_or(head, |(_, name)| name);
-        let name = if head.starts_with("impl<") && !head.starts_with("impl<'a> ") { head } else { name };
+        // A lone lifetime, as in `impl<'a> `, says nothing.
+        let name = if head.starts_with("impl<") && head.get(7..9) != Some("> ") { head } else { name };
         match lines.last_mut().filter(|last| last.starts_with(&format!("{subject}: "))) {
             _ if UNSTABLE_TRAITS.iter().any(|unstable| head.ends_with(unstable)) => {}
             Some(last) => last.extend([" + ", name]),

@@ -15,12 +15,14 @@ mod regen;
 mod signatures;
 mod transform;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Development tasks")]
 enum Task {
+    /// Runs `judge`, `mutants` and `race`, which must all pass before a release
+    All,
     /// Lists the public API in tests/api
     Api(api::Args),
     /// Times one workload on the classes of a directory
@@ -42,7 +44,18 @@ enum Task {
 }
 
 fn main() -> Result<()> {
-    match Task::parse() {
+    run(Task::parse())
+}
+
+fn run(task: Task) -> Result<()> {
+    match task {
+        Task::All => {
+            let outcomes = ["judge", "mutants", "race"].map(|name| run(Task::parse_from(["xtask", name])).context(name));
+            let failures = Vec::from_iter(outcomes.iter().filter_map(|outcome| outcome.as_ref().err()));
+            failures.iter().for_each(|failure| eprintln!("{failure:#}"));
+            ensure!(failures.is_empty(), "{} of {} tasks failed", failures.len(), outcomes.len());
+            Ok(())
+        }
         Task::Api(args) => api::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Corpus => corpus::ensure().map(|directory| println!("{}", directory.display())),

@@ -43,10 +43,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
-    let (class_path, selects) = (args.class_path.open()?, |name: &str| args.filter.selects(name));
+    let class_path = args.class_path.open()?;
     let base =
         args.base.as_ref().map(|base| args.filter.options().unsign(args.unsign).open(base)).transpose()?.map(Arc::new);
-    let assembler = Assembler::new(&args.input).classes(&selects).hierarchy(&class_path).verify(!args.no_verify);
+    let assembler = args.filter.narrow(Assembler::new(&args.input), Assembler::classes);
+    let assembler = assembler.hierarchy(&class_path).verify(!args.no_verify);
     let assembler = base.iter().cloned().fold(assembler, Assembler::base);
     let assembler = args.main_class.as_deref().into_iter().fold(assembler, Assembler::main_class);
     match assembler.run(&args.output) {

@@ -28,8 +28,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
     let (old, new) = (args.filter.options().open(&args.old)?, args.filter.options().open(&args.new)?);
-    let selects = |name: &str| args.filter.selects(name);
-    let comparison = Selection::new(&old, &selects).compare(&Selection::new(&new, &selects));
+    let select = |archive| args.filter.narrow(Selection::of(archive), Selection::classes);
+    let comparison = select(&old).compare(&select(&new));
     let comparison = comparison.map_err(|error| args.filter.stop(error))?;
     old.warnings().into_iter().chain(new.warnings()).for_each(console::warning);
     if args.json { console::results([to_json(&comparison)]) } else { print(&comparison) }?;

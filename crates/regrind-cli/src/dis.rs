@@ -23,8 +23,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
-    let (input, selects) = (args.filter.options().open(&args.input)?, |name: &str| args.filter.selects(name));
-    let (classes, printer) = (Selection::new(&input, &selects), Disassembler::new().frames(args.frames));
+    let input = args.filter.options().open(&args.input)?;
+    let classes = args.filter.narrow(Selection::of(&input), Selection::classes);
+    let printer = Disassembler::new().frames(args.frames);
     let stop = |error| args.filter.stop(error);
     let count = match &args.output {
         Some(output) => classes.disassemble_to(output, printer).map_err(stop)?,

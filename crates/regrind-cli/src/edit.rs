@@ -54,7 +54,7 @@ impl EditArgs {
             let advance = || progress.inc(1);
             let patcher = Patcher::new(input).hierarchy(&class_path).keep_going(self.keep_going).progress(&advance);
             let patcher = patcher.verify(!self.no_verify);
-            configure(self.filter.classes.iter().cloned().fold(patcher, Patcher::classes)).run(&self.output, change)?
+            configure(self.filter.narrow(patcher, Patcher::classes)).run(&self.output, change)?
         };
         print_warnings(&report);
         match self.json {

@@ -101,7 +101,12 @@ impl ClassFilter {
         Stop(Verdict::Finding, message.into())
     }
 
-    pub(crate) fn selects(&self, name: &str) -> bool {
+    /// Gives each glob to the `classes` of a builder.
+    pub(crate) fn narrow<T>(&self, builder: T, classes: fn(T, Glob) -> T) -> T {
+        self.classes.iter().cloned().fold(builder, classes)
+    }
+
+    fn selects(&self, name: &str) -> bool {
         self.classes.is_empty() || self.classes.iter().any(|glob| glob.matches(name))
     }
 }

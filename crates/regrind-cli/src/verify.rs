@@ -78,7 +78,7 @@ fn print(classes: &[Visited<Verification>]) -> Result<(), Stop> {
 fn class_to_json(Visited { place, value }: &Visited<Verification>) -> serde_json::Value {
     json!({
         "path": place,
-        "verdict": format!("{:?}", value.verdict()).to_lowercase(),
+        "verdict": value.verdict().to_string(),
         "findings": Vec::from_iter(value.findings.iter().map(to_json)),
         "warnings": Vec::from_iter(value.warnings.iter().map(to_json)),
         "missing": Vec::from_iter(value.missing.iter().map(ToString::to_string)),

@@ -13,13 +13,26 @@ use crate::select::position;
 use crate::write::write_class;
 use crate::{CodeEditor, Error, ErrorKind, Field, Hierarchy, Method, Result, WriteOptions, Written};
 
-/// A class, an interface or a module. The [crate's documentation](crate) has an example.
+/// A class, an interface or a module.
 ///
 /// Attributes and bodies stay as they were stored until you ask for them, and what you never change
 /// is written back byte for byte. Any value that you take from one class can be put in another.
 ///
 /// Members are looked up by name, as in `stop`, or with a descriptor, as in `stop(I)V`, `stop(I)`
 /// and `count:I`. If none matches, or several do, the error lists the candidates.
+///
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// # let bytes = Class::new(Version::JAVA_17, "demo/Point").to_bytes()?;
+/// let mut class = Class::parse(&bytes)?;
+/// assert_eq!(class.to_bytes()?, bytes);
+///
+/// class.interfaces_mut().push("java/io/Serializable".into());
+/// class.add_field(Field::new(FieldFlags::PUBLIC, "x", Type::INT));
+/// assert!(Class::parse(class.to_bytes()?)?.field("x:I").is_ok());
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Class {
     pub(crate) origin: Option<Arc<Origin>>,

@@ -13,6 +13,15 @@ use crate::select::Named;
 
 /// A field of a [`Class`](crate::Class). A constant's value is its
 /// [`ConstantValue`](crate::attribute::ConstantValue) attribute.
+///
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// let mut limit = Field::new(FieldFlags::STATIC | FieldFlags::FINAL, "LIMIT", Type::INT);
+/// limit.attributes_mut().set(attribute::ConstantValue { value: 10.into() });
+/// assert_eq!(limit.key(), "LIMIT:I");
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Field {
     flags: FieldFlags,

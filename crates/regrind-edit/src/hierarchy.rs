@@ -12,6 +12,16 @@ use crate::{Class, Result};
 ///
 /// The writer asks only where two different classes meet in a value that is still needed, and no
 /// frame of the original code settles it. It never asks about an array or the class being written.
+///
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// let mut known = KnownClasses::new();
+/// known.insert("lib/Circle", ClassInfo::extending("lib/Shape"));
+/// let circle = known.or(NoHierarchy).lookup(&"lib/Circle".into())?;
+/// assert_eq!(circle, Some(ClassInfo::extending("lib/Shape")));
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
 pub trait Hierarchy {
     /// What is known of the class `name`, if anything.
     ///

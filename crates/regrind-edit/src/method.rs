@@ -13,6 +13,14 @@ use crate::select::Named;
 use crate::{Code, CodeEditor, Error, Insns, Result};
 
 /// A method of a [`Class`](crate::Class).
+///
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// let twice = Method::parse(MethodFlags::STATIC, "twice(I)I")?.with_code(Insns::new().iload(0).dup().iadd().ireturn())?;
+/// assert_eq!(twice.descriptor().return_type(), Some(Type::INT));
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Method {
     pub(crate) header: Header,

@@ -19,6 +19,14 @@ use crate::{Entry, Error, Manifest, OpenOptions, Result, Warning, WarningKind};
 pub(crate) const ENTRIES_PER_TASK: usize = 8;
 
 /// A class file, a directory, a jar, a jmod or a JDK home, open for reading.
+///
+/// ```no_run
+/// # use regrind_jar::Archive;
+/// let jar = Archive::open("app.jar")?;
+/// let names: Vec<_> = jar.entries().filter_map(|entry| entry.class_name()).collect();
+/// let main = jar.find_class("com/example/Main").map(|entry| entry.read()).transpose()?;
+/// # Ok::<(), regrind_jar::Error>(())
+/// ```
 pub struct Archive {
     path: PathBuf,
     pub(crate) source: Source,

@@ -31,7 +31,7 @@ use crate::{Find, Generate, Matched, PatchError, Pattern};
 /// )?;
 /// # Ok::<(), regrind_edit::Error>(())
 /// ```
-pub trait Advise {
+pub trait Advise: crate::sealed::Sealed {
     /// Runs `advice` first. It may return, and so skip the method.
     fn on_entry(&mut self, advice: impl Into<Insns>) -> Result<()>;
 

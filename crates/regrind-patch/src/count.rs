@@ -142,6 +142,7 @@ impl Matched {
     ///
     /// # Errors
     /// If the count is another.
+    #[doc(hidden)]
     pub fn expect_among(
         &self,
         expected: impl Into<Count>,
@@ -166,7 +167,7 @@ impl Matched {
 
 /// What an edit of one body may return to [`edit_methods`](crate::Select::edit_methods): its own
 /// [`Matched`], or else `()` or [`Inserted`], for the body to count as one match.
-pub trait Counted: Sized {
+pub trait Counted: crate::sealed::Sealed + Sized {
     #[doc(hidden)]
     const IS_ONE_MATCH: bool = true;
 

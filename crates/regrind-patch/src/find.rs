@@ -20,7 +20,7 @@ use crate::{Count, PatchError, Pattern};
 /// code.replace(site, Insns::new().push(3000))?;
 /// # Ok::<(), regrind_edit::Error>(())
 /// ```
-pub trait Find {
+pub trait Find: crate::sealed::Sealed {
     /// The places that match, in order. They do not overlap.
     fn find<'a>(&'a self, pattern: &'a Pattern) -> Matches<'a>;
 }

@@ -23,7 +23,7 @@ use crate::{Condition, blocks};
 ///     .if_else(Condition::Negative, Insns::new().iload(0).ineg(), Insns::new().iload(0))
 ///     .return_value(Some(&Type::INT));
 /// ```
-pub trait Generate: Sized {
+pub trait Generate: crate::sealed::Sealed + Sized {
     /// Returns a value of this type, or nothing for `None`.
     #[must_use]
     fn return_value(self, descriptor: Option<&Type>) -> Self;

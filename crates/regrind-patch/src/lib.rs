@@ -48,6 +48,7 @@ mod redirect;
 mod relocate;
 mod rename;
 mod restructure;
+mod sealed;
 mod select;
 mod shape;
 mod static_method;

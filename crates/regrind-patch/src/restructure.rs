@@ -10,7 +10,22 @@ use crate::{Access, Generate, Matched, PatchError, access};
 
 /// Replaces, wraps, adds and opens up the members of a [`Class`], which are named as for
 /// [`Class::method`]. Most of these change the class's [`Shape`](crate::Shape).
-pub trait Restructure {
+///
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// # use regrind_patch::*;
+/// # let mut class = Class::new(Version::JAVA_17, "App");
+/// # let stop = Insns::new().push(1).invokestatic("java/lang/System.exit(I)V").return_();
+/// # class.add_method(Method::parse(MethodFlags::STATIC, "stop()V")?.with_code(stop)?);
+/// if class.mark_patched("never stop") {
+///     class.replace_body("stop", Insns::new().return_())?;
+///     class.widen_method("stop", Access::Public)?;
+/// }
+/// assert!(class.is_patched("never stop"));
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
+pub trait Restructure: crate::sealed::Sealed {
     /// Gives a method `body` for all its code, even one that was abstract or native.
     fn replace_body(&mut self, method: &str, body: impl Into<Insns>) -> Result<()>;
 

@@ -13,6 +13,18 @@ use crate::subtype::has_supertype;
 use crate::{Count, Counted, Find, Glob, Matched, MemberGlob, PatchError, Pattern};
 
 /// Conditions on a class, all of which must hold.
+///
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// # use regrind_patch::*;
+/// # let mut class = Class::new(Version::JAVA_17, "App");
+/// # let stop = Insns::new().push(1).invokestatic("java/lang/System.exit(I)V").return_();
+/// # class.add_method(Method::parse(MethodFlags::STATIC, "stop()V")?.with_code(stop)?);
+/// let quitters = Classes::named("App*").using(Pattern::call("java.lang.System.exit"));
+/// assert!(quitters.matches(&class)?);
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Classes {
@@ -269,7 +281,20 @@ impl fmt::Display for Methods {
 }
 
 /// Picks methods out of a [`Class`]. That fails if code that must be searched is malformed.
-pub trait Select {
+///
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// # use regrind_patch::*;
+/// # let mut class = Class::new(Version::JAVA_17, "App");
+/// # let stop = Insns::new().push(1).invokestatic("java/lang/System.exit(I)V").return_();
+/// # class.add_method(Method::parse(MethodFlags::STATIC, "stop()V")?.with_code(stop)?);
+/// let quitters = Methods::all().using(Pattern::call("java.lang.System.exit"));
+/// assert_eq!(class.select(&quitters)?[0].name(), "stop");
+/// class.edit_methods(quitters, |code| code.on_entry(Insns::new().push("bye").println(&Type::STRING)))?.some()?;
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
+pub trait Select: crate::sealed::Sealed {
     /// The selected methods, of which there may be none.
     fn select(&self, methods: impl Into<Methods>) -> Result<Vec<&Method>>;
 

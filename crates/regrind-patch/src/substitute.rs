@@ -8,7 +8,19 @@ use crate::redirect::redirect;
 use crate::{Matched, Pattern, StaticMethod, literal};
 
 /// Puts one thing for another, in the body that a [`CodeEditor`] edits or throughout a [`Class`].
-pub trait Substitute {
+///
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// # use regrind_patch::*;
+/// # let mut class = Class::new(Version::JAVA_17, "App");
+/// # let stop = Insns::new().push(1).invokestatic("java/lang/System.exit(I)V").return_();
+/// # class.add_method(Method::parse(MethodFlags::STATIC, "stop()V")?.with_code(stop)?);
+/// class.replace_constant(1, 2)?.expect(1)?;
+/// class.redirect(&Pattern::call("java.lang.System.exit"), "app.Guard.refuse")?.expect(1)?;
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
+pub trait Substitute: crate::sealed::Sealed {
     /// Calls the static method `to` instead of each call, field access or `new` that matches. Method
     /// references, such as `System::exit`, follow.
     ///

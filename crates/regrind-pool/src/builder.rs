@@ -20,6 +20,14 @@ use crate::{Bootstrap, CallSite, Constant, FieldRef, MemberRef, MethodHandle, Me
 /// The indices and the duplicates of an existing pool stay as they are. A constant is interned with
 /// all that it refers to, bootstrap methods included. That fails if the pool has no room or a string
 /// takes more than 65,535 bytes, and then nothing has changed.
+///
+/// ```
+/// # use regrind_pool::PoolBuilder;
+/// let mut pool = PoolBuilder::new();
+/// assert_eq!(pool.constant(&"text".into())?, pool.constant(&"text".into())?);
+/// assert_eq!(pool.slots(), 2);
+/// # Ok::<(), regrind_pool::PoolError>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct PoolBuilder {
     pool: ConstantPool,

@@ -61,6 +61,7 @@ pub struct Diagnostics(Vec<Diagnostic>);
 
 impl Diagnostics {
     /// These mistakes as one error, if there are any.
+    #[doc(hidden)]
     pub fn of(mistakes: Vec<Diagnostic>) -> Option<Self> {
         (!mistakes.is_empty()).then_some(Self(mistakes))
     }
@@ -71,6 +72,7 @@ impl Diagnostics {
     }
 
     /// The mistakes of several texts as one error, if there are any.
+    #[doc(hidden)]
     pub fn join(all: impl IntoIterator<Item = Self>) -> Option<Self> {
         Self::of(all.into_iter().flat_map(|each| each.0).collect())
     }

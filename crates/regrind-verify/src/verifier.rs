@@ -15,7 +15,17 @@ use crate::{Finding, FindingKind, Verification, code, inheritance};
 /// Verifies classes against a hierarchy. It remembers the classes that it has looked up, and can be
 /// shared by threads.
 ///
-/// The [crate's documentation](crate) has an example.
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// # use regrind_verify::{Verdict, Verifier};
+/// # let mut class = Class::new(Version::JAVA_17, "App");
+/// # let stop = Insns::new().push(1).invokestatic("java/lang/System.exit(I)V").return_();
+/// # class.add_method(Method::parse(MethodFlags::STATIC, "stop()V")?.with_code(stop)?);
+/// let verification = Verifier::new(&NoHierarchy).verify(class.to_bytes()?)?;
+/// assert_eq!(verification.verdict(), Verdict::Valid, "{verification}");
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
 pub struct Verifier<'h> {
     outlines: Outlines<'h>,
 }

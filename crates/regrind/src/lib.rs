@@ -11,8 +11,11 @@
 //! | learn whether a JVM would accept a class | [`verify`] |
 //! | read annotations and other attributes | [`attribute`] |
 //! | list or read the entries of a jar or a JDK | [`jar`] |
-//! | disassemble, assemble, dump or compare classes | `text`, with the feature of that name |
+//! | disassemble, assemble, dump or compare classes | [`text`] |
+//! | assert round trips and golden files in your tests | `testing`, with the feature of that name |
 //! | work with indices, offsets and exact encodings | [`codec`], [`pool`] |
+//!
+//! The features `jar` and `text` are on by default. Without them there is no zip library and no thread pool.
 //!
 //! ```
 //! use regrind::prelude::*;
@@ -30,6 +33,8 @@
 //! ```
 
 pub mod check;
+#[cfg(feature = "jar")]
+mod globs;
 #[cfg(feature = "jar")]
 mod patcher;
 #[cfg(feature = "testing")]
@@ -51,7 +56,11 @@ pub use regrind_codec::instruction::ArrayType;
 pub use regrind_codec::{
     ClassName, JavaStr, Kind, MethodDescriptor, Opcode, ReferenceKind, Type, Version, flags, signature,
 };
-pub use regrind_edit::*;
+pub use regrind_edit::{
+    Anchor, Chain, Class, ClassInfo, Code, CodeEditor, Error, ErrorKind, Field, Flow, FlowError, Frame, FrameType,
+    Hierarchy, Inserted, Insn, InsnId, InsnPlace, Insns, Item, KnownClasses, Label, Local, LookupSwitch, Method,
+    NoHierarchy, Result, TableSwitch, TryCatch, TryCatchId, Warning, WarningKind, WriteOptions, Written, attribute,
+};
 #[cfg(feature = "jar")]
 pub use regrind_jar::ClassPath;
 pub use regrind_pool::{Bootstrap, CallSite, Constant, DynamicConstant, FieldRef, MemberRef, MethodHandle, MethodRef};

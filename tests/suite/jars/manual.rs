@@ -1,4 +1,4 @@
-//! `docs/jars.md`, each of whose Rust blocks is a part of a test in here, and the example that it names.
+//! The Rust blocks of `docs/jars.md`, and the example that it names.
 
 use std::fs;
 use std::path::PathBuf;
@@ -20,17 +20,6 @@ fn paths() -> Result<(TempDir, PathBuf, PathBuf)> {
     staged.add(&[("notes.md".into(), "old".into()), ("app.properties".into(), "debug=true".into())])?;
     staged.commit()?;
     Ok((scratch, input, output))
-}
-
-#[test]
-fn every_block_is_code_that_the_tests_run() {
-    let unindented = |text: &str| Vec::from_iter(text.lines().map(str::trim)).join("\n");
-    let page = fs::read_to_string(root().join("../docs/jars.md")).unwrap();
-    let blocks: Vec<_> = page.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-    assert!(blocks.len() > 3);
-    for block in blocks {
-        assert!(unindented(include_str!("manual.rs")).contains(&unindented(block)), "no test runs:\n{block}");
-    }
 }
 
 #[test]

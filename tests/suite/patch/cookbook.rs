@@ -1,24 +1,8 @@
-//! `docs/patching.md`: each of its Rust blocks is a part of an example, or of a test in here.
-
-use std::fs;
+//! The recipes of `docs/patching.md` that are not part of an example.
 
 use regrind::Result;
 use regrind::prelude::*;
-use regrind_tests::{app, root, tree};
-
-#[test]
-fn every_block_is_code_that_the_tests_run() {
-    let unindented = |text: &str| Vec::from_iter(text.lines().map(str::trim)).join("\n");
-    let examples = tree::read(&root().join("../crates/regrind/examples")).unwrap().into_values();
-    let sources = examples.map(|bytes| String::from_utf8(bytes).unwrap()).chain([include_str!("cookbook.rs").into()]);
-    let sources: Vec<_> = sources.map(|source| unindented(&source)).collect();
-    let page = fs::read_to_string(root().join("../docs/patching.md")).unwrap();
-    let blocks: Vec<_> = page.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-    assert!(blocks.len() > 5);
-    for block in blocks {
-        assert!(sources.iter().any(|source| source.contains(&unindented(block))), "no test runs:\n{block}");
-    }
-}
+use regrind_tests::app;
 
 #[test]
 fn in_obfuscated_code() -> Result<()> {

@@ -1,5 +1,6 @@
 //! regrind beside its peers. `docs/performance.md` has the method.
 
+mod limits;
 mod processes;
 mod workloads;
 
@@ -30,6 +31,8 @@ enum Heat {
     Text,
     /// Time and memory at ten times the size
     Growth,
+    /// The command on input at and past the limits
+    Limits,
 }
 
 struct Race {
@@ -53,6 +56,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
             Heat::Workloads => race.workloads()?,
             Heat::Jar => race.jar()?,
             Heat::Text => race.text()?,
+            Heat::Limits => race.limits()?,
             Heat::Growth => {
                 let (growth, classes) = (cargo::build("xtask", "growth")?, race.java_base());
                 // Otherwise glibc gives only large blocks back after each pass, and only they fault in again.

@@ -3,6 +3,8 @@
 mod archives;
 mod check;
 mod find;
+mod help;
+mod hostile;
 mod jdk;
 mod patch;
 mod relocate;

@@ -38,6 +38,18 @@ use crate::{Error, ErrorKind, InsnPlace, Result};
 /// A method's body: instructions, labels, try ranges and debug tables. A [`CodeEditor`] changes it.
 ///
 /// An instruction is decoded when it is asked for, which fails if its constant is malformed.
+///
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// # let mut class = Class::new(Version::JAVA_17, "App");
+/// # let stop = Insns::new().push(1).invokestatic("java/lang/System.exit(I)V").return_();
+/// # class.add_method(Method::parse(MethodFlags::STATIC, "stop()V")?.with_code(stop)?);
+/// let code = class.method("stop")?.code()?.expect("it is not abstract");
+/// let calls_exit = code.insns()?.iter().any(|(_, insn)| insn.method().is_some_and(|called| called.name() == "exit"));
+/// assert!(calls_exit);
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Code {
     pub(crate) owner: Owner,

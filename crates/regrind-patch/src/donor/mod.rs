@@ -25,6 +25,15 @@ use crate::{Matched, Methods};
 /// To use what the target inherits, give the donor the target's supertypes. Compile it for the target's
 /// Java release: a concatenation, say, that only a later JDK can link is refused. If anything is
 /// refused, the target stays as it was.
+///
+/// ```no_run
+/// # use regrind_edit::Class;
+/// # use regrind_patch::Donor;
+/// let mut class = Class::parse(std::fs::read("Prices.class")?)?;
+/// Donor::parse(std::fs::read("Fix.class")?)?.copy_method("total", &mut class)?;
+/// std::fs::write("Prices.class", class.to_bytes()?)?;
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Donor(Class);
 

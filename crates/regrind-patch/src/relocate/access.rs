@@ -18,6 +18,7 @@ impl Relocation {
     ///
     /// # Errors
     /// Those of `load`, or if code is malformed.
+    #[doc(hidden)]
     pub fn lost_access(
         &self,
         names: &[ClassName],

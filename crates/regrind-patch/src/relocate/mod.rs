@@ -123,6 +123,7 @@ impl Relocation {
     ///
     /// # Errors
     /// The first rule that has not.
+    #[doc(hidden)]
     pub fn check_rules_applied(&self) -> Result<()> {
         let idle = self.rules.iter().find(|rule| !rule.has_applied.load(Ordering::Relaxed));
         idle.map_or(Ok(()), |rule| Matched::new(format_args!("the relocation of {}", rule.from), 0).some().map(drop))

@@ -153,6 +153,7 @@ impl<'a> ClassText<'a> {
     }
 
     /// An error about the class as a whole, which points at its name.
+    #[doc(hidden)]
     pub fn error(&self, message: impl std::fmt::Display) -> Diagnostics {
         self.excerpt.errors([Remark::at(self.head.span.clone(), message)])
     }
@@ -169,6 +170,7 @@ impl<'a> ClassText<'a> {
     }
 
     /// Words what a verifier found in `assembled` as remarks on the lines that it concerns.
+    #[doc(hidden)]
     pub fn locate<'f>(
         &self,
         assembled: &Assembled,

@@ -20,6 +20,18 @@ pub fn disassemble(class: &Class) -> String {
 /// Prints classes and methods as assembly text.
 ///
 /// Printing never fails: what cannot be decoded is printed as bytes.
+///
+/// ```
+/// # use regrind_codec::{Type, Version, flags::*};
+/// # use regrind_edit::*;
+/// # use regrind_text::Disassembler;
+/// # let mut class = Class::new(Version::JAVA_17, "App");
+/// # let stop = Insns::new().push(1).invokestatic("java/lang/System.exit(I)V").return_();
+/// # class.add_method(Method::parse(MethodFlags::STATIC, "stop()V")?.with_code(stop)?);
+/// let text = Disassembler::new().frames(true).class(&class);
+/// assert!(text.contains("invokestatic java/lang/System.exit(I)V"));
+/// # Ok::<(), regrind_edit::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct Disassembler {

@@ -16,6 +16,8 @@ use regrind_verify::Verifier;
 pub use report::{Failure, Outcome, Report, RunError, RunWarning};
 use verify::Doubt;
 
+use crate::globs::Globs;
+
 /// Runs a closure over the classes of a class file, a directory, a jar or a JDK, and writes the result.
 ///
 /// Entries that the closure leaves alone are copied as they are, and what it changes is verified. The
@@ -38,7 +40,7 @@ use verify::Doubt;
 #[must_use]
 pub struct Patcher<'a> {
     input: Arc<Archive>,
-    classes: Vec<Glob>,
+    classes: Globs,
     hierarchy: &'a (dyn Hierarchy + Sync),
     expected: Count,
     reframe: bool,
@@ -84,7 +86,7 @@ impl<'a> Patcher<'a> {
     pub fn new(input: impl Into<Arc<Archive>>) -> Self {
         Self {
             input: input.into(),
-            classes: Vec::new(),
+            classes: Globs::default(),
             hierarchy: &NoHierarchy,
             expected: Count::SOME,
             reframe: false,
@@ -103,7 +105,7 @@ impl<'a> Patcher<'a> {
     /// Narrows the run to the classes whose names match this glob, or one given before. The name is the
     /// one that an entry's path implies, so no other entry is even inflated.
     pub fn classes(mut self, glob: impl Into<Glob>) -> Self {
-        self.classes.push(glob.into());
+        self.classes.push(glob);
         self
     }
 
@@ -209,7 +211,7 @@ impl<'a> Patcher<'a> {
 
     /// Those that can be read.
     fn selected_classes(&self) -> impl Iterator<Item = Class> {
-        self.input.entries().filter_map(|entry| Class::parse(entry.read_class(|name| self.selects(name)).ok()??).ok())
+        self.input.entries().filter_map(|entry| Class::parse(entry.read_class(|name| self.classes.select(name)).ok()??).ok())
     }
 
     fn added_entries(&self, run: &Run<'_>) -> Result<Vec<(String, Vec<u8>)>, RunError> {
@@ -229,7 +231,7 @@ impl<'a> Patcher<'a> {
 
     fn visit(&self, entry: Entry<'_>, run: &Run<'_>) -> Result<(Option<Vec<u8>>, Visit), RunError> {
         let mut visit = Visit::default();
-        let Some(bytes) = entry.read_class(|name| self.selects(name))? else { return Ok((None, visit)) };
+        let Some(bytes) = entry.read_class(|name| self.classes.select(name))? else { return Ok((None, visit)) };
         let path = || entry.path().to_owned();
         let mut class = match Class::parse(&bytes) {
             Ok(class) => class,
@@ -283,10 +285,6 @@ impl<'a> Patcher<'a> {
             visit.news.get_or_insert_default().1.push(RunWarning::SerialVersionChanged(class.name().clone()));
         }
         Ok((outcome, written))
-    }
-
-    fn selects(&self, name: &str) -> bool {
-        self.classes.is_empty() || self.classes.iter().any(|glob| glob.matches(name))
     }
 
     fn fail(

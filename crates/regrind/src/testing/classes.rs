@@ -10,7 +10,7 @@ const SHOWN: usize = 10;
 /// What [`assert_round_trip`](super::assert_round_trip) and [`assert_verifies`](super::assert_verifies) take. References to bytes and to paths convert to it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Classes<'a> {
+pub enum Input<'a> {
     /// One class.
     Bytes(&'a [u8]),
     /// A class file, a directory, a jar or a JDK home.
@@ -19,7 +19,7 @@ pub enum Classes<'a> {
 
 macro_rules! conversions {
     ($( $variant:ident from $($type:ty),*; )*) => {$($(
-        impl<'a> From<&'a $type> for Classes<'a> {
+        impl<'a> From<&'a $type> for Input<'a> {
             fn from(value: &'a $type) -> Self {
                 Self::$variant(value.as_ref())
             }
@@ -32,13 +32,13 @@ conversions! {
     Path from Path, PathBuf, str, String;
 }
 
-impl<'a, const N: usize> From<&'a [u8; N]> for Classes<'a> {
+impl<'a, const N: usize> From<&'a [u8; N]> for Input<'a> {
     fn from(bytes: &'a [u8; N]) -> Self {
         Self::Bytes(bytes)
     }
 }
 
-impl Classes<'_> {
+impl Input<'_> {
     /// The first few failures of `check`, if it has any.
     pub(super) fn check(self, check: impl Fn(&[u8]) -> Result<(), String> + Sync) -> Result<(), String> {
         match self {

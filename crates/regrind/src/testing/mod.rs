@@ -28,7 +28,7 @@ mod only_changed;
 mod round_trip;
 mod verifies;
 
-pub use classes::Classes;
+pub use classes::Input;
 pub use golden::assert_golden;
 pub use only_changed::assert_only_changed;
 pub use round_trip::assert_round_trip;

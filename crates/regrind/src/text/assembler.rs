@@ -8,12 +8,14 @@ use std::{fmt, fs};
 use rayon::prelude::*;
 use regrind_edit::{Class, Hierarchy, KnownClasses, NoHierarchy};
 use regrind_jar::{Archive, ArchiveKind, ClassPath, Entry};
+use regrind_patch::Glob;
 use regrind_text::{Assembled, ClassText, Diagnostic, Diagnostics, EXTENSION, Source};
 
 use super::TextError;
 use super::output::{Output, has_extension};
 use super::selection::ITEMS_PER_TASK;
 use super::verify::verify_all;
+use crate::globs::Globs;
 
 /// Assembles a file of text, or the `.jasm` files of a directory, to a class, a directory or a jar.
 ///
@@ -30,7 +32,7 @@ pub struct Assembler<'a> {
     input: PathBuf,
     base: Option<Arc<Archive>>,
     main_class: Option<String>,
-    selects: &'a (dyn Fn(&str) -> bool + Sync),
+    classes: Globs,
     hierarchy: &'a (dyn Hierarchy + Sync),
     verify: bool,
 }
@@ -79,7 +81,7 @@ impl<'a> Assembler<'a> {
             input: input.into(),
             base: None,
             main_class: None,
-            selects: &|_| true,
+            classes: Globs::default(),
             hierarchy: &NoHierarchy,
             verify: true,
         }
@@ -96,9 +98,10 @@ impl<'a> Assembler<'a> {
         Self { main_class: Some(name.replace('.', "/")), ..self }
     }
 
-    /// Narrows the run to the classes whose names `selects` accepts.
-    pub fn classes(self, selects: &'a (dyn Fn(&str) -> bool + Sync)) -> Self {
-        Self { selects, ..self }
+    /// Narrows the run to the classes whose names match this glob, or one given before.
+    pub fn classes(mut self, glob: impl Into<Glob>) -> Self {
+        self.classes.push(glob);
+        self
     }
 
     /// What to ask about the classes that neither the texts nor the base have.
@@ -194,7 +197,7 @@ impl<'a> Assembler<'a> {
     ) -> Result<Vec<Job<'s>>, TextError> {
         let originals = self.originals()?;
         let (mut jobs, mut taken) = (Vec::new(), HashSet::new());
-        for text in texts.into_iter().filter(|text| (self.selects)(&text.name().to_string())) {
+        for text in texts.into_iter().filter(|text| self.classes.select(&text.name().to_string())) {
             let mut path = text.path();
             let mut original = originals.get(&path).copied();
             match self.base.as_deref() {

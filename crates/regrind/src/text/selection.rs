@@ -7,10 +7,12 @@ use std::path::Path;
 use rayon::prelude::*;
 use regrind_edit::Class;
 use regrind_jar::{Archive, ArchiveKind, Entry, Staged};
+use regrind_patch::Glob;
 use regrind_text::{Disassembler, EXTENSION};
 
 use super::TextError;
 use super::output::has_extension;
+use crate::globs::Globs;
 
 /// The classes of an archive, or some of them, to be printed or compared on all cores.
 ///
@@ -21,8 +23,8 @@ use super::output::has_extension;
 /// use regrind::text::{Disassembler, Selection};
 ///
 /// let (old, new) = (Archive::open("app.jar")?, Archive::open("patched.jar")?);
-/// Selection::all(&old).disassemble_to("app-text", Disassembler::new())?;
-/// for class in Selection::all(&old).compare(&Selection::all(&new))?.changes {
+/// Selection::of(&old).disassemble_to("app-text", Disassembler::new())?;
+/// for class in Selection::of(&old).compare(&Selection::of(&new))?.changes {
 ///     print!("{class}");
 /// }
 /// # Ok::<(), regrind::Error>(())
@@ -30,25 +32,27 @@ use super::output::has_extension;
 pub struct Selection<'a> {
     pub(super) archive: &'a Archive,
     pub(super) entries: Vec<Entry<'a>>,
-    selects: &'a (dyn Fn(&str) -> bool + Sync),
+    classes: Globs,
 }
 
 impl<'a> Selection<'a> {
-    /// Every class.
-    pub fn all(archive: &'a Archive) -> Self {
-        Self::new(archive, &|_| true)
-    }
-
-    /// The classes whose names `selects` accepts, as in [`Entry::read_class`].
-    pub fn new(archive: &'a Archive, selects: &'a (dyn Fn(&str) -> bool + Sync)) -> Self {
+    /// Every class of `archive`.
+    pub fn of(archive: &'a Archive) -> Self {
         let last = last_positions(archive);
         let counts =
             |&(position, entry): &(usize, Entry<'_>)| entry.class_name().is_some() && last[entry.path()] == position;
         Self {
             archive,
             entries: archive.entries().enumerate().filter(counts).map(|(_, entry)| entry).collect(),
-            selects,
+            classes: Globs::default(),
         }
+    }
+
+    /// Narrows it to the classes whose names match this glob, or one given before.
+    #[must_use]
+    pub fn classes(mut self, glob: impl Into<Glob>) -> Self {
+        self.classes.push(glob);
+        self
     }
 
     /// The text of each class. Joined, they are a text that the assembler reads.
@@ -112,7 +116,7 @@ impl<'a> Selection<'a> {
 
     /// `None` if it is not selected, or is no class.
     pub(super) fn read(&self, entry: Entry<'_>) -> Result<Option<Vec<u8>>, TextError> {
-        Ok(entry.read_class(self.selects)?)
+        Ok(entry.read_class(|name| self.classes.select(name))?)
     }
 
     pub(super) fn parse(&self, entry: Entry<'_>, bytes: &[u8]) -> Result<Class, TextError> {
