@@ -51,9 +51,15 @@ fn every_link_leads_to_a_file_and_a_heading() {
             let target = if file.is_empty() { path.clone() } else { path.parent().unwrap().join(file) };
             assert!(target.exists(), "{}: {link}", path.display());
             let has_heading = |text: String| {
-                text.lines().filter(|line| line.starts_with('#')).any(|line| anchor(line.trim_matches(['#', ' '])) == wanted)
+                text.lines()
+                    .filter(|line| line.starts_with('#'))
+                    .any(|line| anchor(line.trim_matches(['#', ' '])) == wanted)
             };
-            assert!(wanted.is_empty() || fs::read_to_string(target).is_ok_and(has_heading), "{}: {link}", path.display());
+            assert!(
+                wanted.is_empty() || fs::read_to_string(target).is_ok_and(has_heading),
+                "{}: {link}",
+                path.display()
+            );
         }
     }
 }
@@ -68,7 +74,8 @@ fn the_tour_shows_the_sample_as_it_is() {
 #[test]
 fn the_first_patch_prints_what_the_readme_shows_and_runs() {
     let scratch = tempfile::tempdir().unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_first_patch")).arg(scratch.path().join("Shop.class")).output().unwrap();
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_first_patch")).arg(scratch.path().join("Shop.class")).output().unwrap();
     let printed = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success() && pages()[0].1.contains(&printed), "{printed}");
     app::assert_launch_prints(scratch.path(), "-cp . Shop", "40 0");

@@ -50,7 +50,8 @@ fn main() -> Result<()> {
 fn run(task: Task) -> Result<()> {
     match task {
         Task::All => {
-            let outcomes = ["judge", "mutants", "race"].map(|name| run(Task::parse_from(["xtask", name])).context(name));
+            let outcomes =
+                ["judge", "mutants", "race"].map(|name| run(Task::parse_from(["xtask", name])).context(name));
             let failures = Vec::from_iter(outcomes.iter().filter_map(|outcome| outcome.as_ref().err()));
             failures.iter().for_each(|failure| eprintln!("{failure:#}"));
             ensure!(failures.is_empty(), "{} of {} tasks failed", failures.len(), outcomes.len());

@@ -43,13 +43,13 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
         let list = |faults: &[(String, String)]| {
             Vec::from_iter(faults.iter().map(|(path, error)| json!({ "path": path, "error": error })))
         };
-        console::results([json!({
+        console::json(&json!({
             "classes": total,
             "identical": identical,
             "different": list(&different),
             "unreadable": list(&unreadable),
             "left_raw": left_raw,
-        })])?;
+        }))?;
     } else {
         console::results(different.iter().map(|(place, error)| format!("{place}: {error}")))?;
         console::results(left_raw.iter().map(|(name, count)| format!("left raw: {name} ({count})")))?;

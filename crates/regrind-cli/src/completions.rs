@@ -8,7 +8,9 @@ use crate::console::{self, Stop, Verdict};
 
 /// Print the script that completes this command in a shell
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  source <(regrind completions bash)\n  regrind completions zsh > ~/.zfunc/_regrind")]
+#[command(
+    after_help = "Examples:\n  source <(regrind completions bash)\n  regrind completions zsh > ~/.zfunc/_regrind"
+)]
 pub(crate) struct Args {
     shell: Shell,
 }

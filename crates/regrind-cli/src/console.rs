@@ -57,10 +57,9 @@ impl From<regrind::jar::Error> for Stop {
 impl From<RunError> for Stop {
     fn from(error: RunError) -> Self {
         match error {
-            RunError::Failed(_) => Self(
-                Verdict::Finding,
-                format!("{error}\nNothing was written. --keep-going leaves it as it was."),
-            ),
+            RunError::Failed(_) => {
+                Self(Verdict::Finding, format!("{error}\nNothing was written. --keep-going leaves it as it was."))
+            }
             RunError::Archive(error) => error.into(),
             RunError::Matches { .. } | RunError::Relocation(_) => Self(Verdict::Finding, error.to_string()),
             _ => Self::bad_input(error),
@@ -82,6 +81,12 @@ pub(crate) fn results(lines: impl IntoIterator<Item = impl Display>) -> Result<(
         written => written?,
     }
     Ok(())
+}
+
+/// Writes a report as one line. JSON lets the control codes from U+007F on stand as they are; a terminal may not.
+pub(crate) fn json(report: &serde_json::Value) -> Result<(), Stop> {
+    let escape = |text: String, code: char| text.replace(code, &format!("\\u{:04x}", u32::from(code)));
+    results([('\u{7f}'..='\u{9f}').fold(report.to_string(), escape)])
 }
 
 fn write_lines(lines: impl IntoIterator<Item = impl Display>) -> io::Result<()> {

@@ -32,7 +32,7 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
     let comparison = select(&old).compare(&select(&new));
     let comparison = comparison.map_err(|error| args.filter.stop(error))?;
     old.warnings().into_iter().chain(new.warnings()).for_each(console::warning);
-    if args.json { console::results([to_json(&comparison)]) } else { print(&comparison) }?;
+    if args.json { console::json(&to_json(&comparison)) } else { print(&comparison) }?;
 
     let [added, removed, changed] = [ChangeKind::Added, ChangeKind::Removed, ChangeKind::Changed]
         .map(|kind| comparison.changes.iter().filter(|class| class.kind == kind).count());

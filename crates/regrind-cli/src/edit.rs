@@ -58,7 +58,7 @@ impl EditArgs {
         };
         print_warnings(&report);
         match self.json {
-            true => console::results([to_json(&report)])?,
+            true => console::json(&to_json(&report))?,
             false => console::results(report.failed.iter().map(|failure| format!("left as it was: {failure}")))?,
         }
         console::summary(format_args!("{}: {report}", self.output.display()));

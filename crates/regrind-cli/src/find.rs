@@ -56,7 +56,7 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
             let strings = args.strings.then(|| Vec::from_iter(strings.iter().map(text)));
             json!({ "path": path, "class": class, "name": name, "descriptor": descriptor, "strings": strings })
         });
-        console::results([json!({ "classes": searched, "methods": Vec::from_iter(methods) })])?;
+        console::json(&json!({ "classes": searched, "methods": Vec::from_iter(methods) }))?;
     } else {
         console::results(found.iter().flat_map(|(_, Found { class, name, descriptor, strings })| {
             std::iter::once(format!("{class}.{name}{descriptor}"))

@@ -46,9 +46,7 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
     if args.json {
         let notable = classes.iter().filter(|class| class.value != Verification::default()).map(class_to_json);
         let notable = Vec::from_iter(notable);
-        console::results([
-            json!({ "valid": valid, "rejected": rejected, "undecided": undecided, "classes": notable }),
-        ])?;
+        console::json(&json!({ "valid": valid, "rejected": rejected, "undecided": undecided, "classes": notable }))?;
     } else {
         print(&classes)?;
     }

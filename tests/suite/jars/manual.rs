@@ -1,13 +1,12 @@
 //! The Rust blocks of `docs/jars.md`, and the example that it names.
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
 use regrind::Result;
 use regrind::jar::{Archive, Change, Staged, merge};
 use regrind::prelude::*;
-use regrind_tests::{fixtures, jvm, root};
+use regrind_tests::{fixtures, jvm};
 use tempfile::TempDir;
 
 /// A jar of the package `fixture`, and a path for the output.

@@ -11,7 +11,7 @@ const TEXT: &str = "\x1b(0\u{9b}2J\x07\r\"\\<script>";
 /// A class that has the text wherever it may stand, and that verifies only if it is `sound`.
 fn class(is_sound: bool) -> Vec<u8> {
     let name = JavaStr::from(TEXT.replace(['<', '>'], "").as_str());
-    let (mut class, own) = (Class::new(Version::JAVA_17, name.clone()), Type::of_class(&name.clone().into()).unwrap());
+    let (mut class, own) = (Class::new(Version::JAVA_17, name.clone()), Type::of_class(name.clone()).unwrap());
     let result = if is_sound { Type::STRING } else { Type::parse("[I").unwrap() };
     let method = Method::new(MethodFlags::STATIC, name.clone(), MethodDescriptor::new([own.clone()], Some(result)));
     class.add_method(method.with_code(Insns::new().line(1).push(TEXT).areturn()).unwrap());
@@ -28,7 +28,8 @@ fn no_command_prints_a_control_code() {
     sandbox.write_jar("sound.jar", [(path(".class"), class(true)), (path(" not.class"), b"no class".into())]);
     sandbox.write_jar("unsound.jar", [(path(".class"), class(false))]);
     sandbox.write_jar("cut.jar", [(path(".class"), class(true)[..200].into())]);
-    let reports = ["check JAR", "find JAR --strings", "verify JAR", "diff sound.jar JAR", "rewrite JAR -o o.jar --compact"];
+    let reports =
+        ["check JAR", "find JAR --strings", "verify JAR", "diff sound.jar JAR", "rewrite JAR -o o.jar --compact"];
     let edits = ["patch JAR -o o.jar --on-entry a.B.c --keep-going", "patch JAR -o o.jar --redirect a.B.c=a.B.d"];
     let reports = reports.into_iter().chain(edits).flat_map(|report| [report.to_owned(), format!("{report} --json")]);
     let others = ["dis JAR", "dump JAR", "dump JAR --html", "merge sound.jar JAR -o o.jar", "dis JAR -o text"];

@@ -211,7 +211,9 @@ impl<'a> Patcher<'a> {
 
     /// Those that can be read.
     fn selected_classes(&self) -> impl Iterator<Item = Class> {
-        self.input.entries().filter_map(|entry| Class::parse(entry.read_class(|name| self.classes.select(name)).ok()??).ok())
+        self.input
+            .entries()
+            .filter_map(|entry| Class::parse(entry.read_class(|name| self.classes.select(name)).ok()??).ok())
     }
 
     fn added_entries(&self, run: &Run<'_>) -> Result<Vec<(String, Vec<u8>)>, RunError> {
