@@ -10,12 +10,15 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use regrind::jar::Archive;
 use regrind_tests::{dump, tree};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::{apps, cargo, corpus, signatures};
 
 /// The attributes of the corpus that no specification describes.
 const MAY_STAY_RAW: [&str; 4] = ["Scala", "ScalaInlineInfo", "ScalaSig", "StackMap"];
+
+/// The programs of `xtask/java` that give verdicts.
+const TOOLS: [&str; 6] = ["Compacted", "JvmLink", "NoDebug", "Resolves", "SameEntries", "SameMeaning"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -82,6 +85,8 @@ struct Judge {
     shell: Shell,
     corpus: PathBuf,
     regrind: PathBuf,
+    /// The classes of [`TOOLS`].
+    tools: PathBuf,
 }
 
 pub(crate) fn java_source(name: &str) -> PathBuf {
@@ -94,7 +99,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let mut inputs = inputs(&corpus)?;
     inputs
         .retain(|input| args.only.is_empty() || args.only.iter().any(|only| Path::new(&input.name).starts_with(only)));
-    let judge = Judge { shell, corpus, regrind };
+    let (tools, sources) = (corpus.join("judges"), TOOLS.map(|name| java_source(&format!("{name}.java"))));
+    cmd!(shell, "{corpus}/java17/bin/javac -nowarn -cp {corpus}/lib/asm.jar -d {tools} {sources...}").quiet().run()?;
+    let judge = Judge { shell, corpus, regrind, tools };
 
     let (mut passed, mut failed) = (0, Vec::new());
     for &check in if args.checks.is_empty() { Check::value_variants() } else { &args.checks } {
@@ -213,7 +220,7 @@ impl Judge {
     }
 
     fn verify(&self, input: &Input) -> Result<()> {
-        let (Self { shell, regrind, corpus }, path) = (self, &input.path);
+        let (Self { shell, regrind, corpus, .. }, path) = (self, &input.path);
         let jdk = corpus.join(format!("java{}", input.release()));
         let report = cmd!(shell, "{regrind} verify {path} --jdk {jdk}").read()?;
         ensure!(input.module.is_none() || !report.contains("undecided"), "{report}");
@@ -245,19 +252,21 @@ impl Judge {
         })
     }
 
+    fn tool(&self, name: &str) -> Result<Cmd<'_>> {
+        let (corpus, class_path) = (&self.corpus, env::join_paths([&self.tools, &self.corpus.join("lib/asm.jar")])?);
+        Ok(cmd!(self.shell, "{corpus}/java25/bin/java -cp {class_path} {name}").quiet())
+    }
+
     fn same_meaning(&self, before: &Path, after: &Path) -> Result<()> {
-        let (corpus, tool) = (&self.corpus, java_source("SameMeaning.java"));
-        Ok(cmd!(self.shell, "{corpus}/java25/bin/java -cp {corpus}/lib/asm.jar {tool} {before} {after}")
-            .quiet()
-            .run()?)
+        Ok(self.tool("SameMeaning")?.args([before, after]).run()?)
     }
 
     fn link(&self, input: &Input, out: &Path) -> Result<()> {
-        let (corpus, original, tool) = (&self.corpus, &input.path, java_source("JvmLink.java"));
+        let (Self { corpus, tools, .. }, original) = (self, &input.path);
         let release = input.release().to_string();
-        let java = cmd!(self.shell, "{corpus}/java{release}/bin/java -Djava.awt.headless=true").quiet();
+        let java = cmd!(self.shell, "{corpus}/java{release}/bin/java -Djava.awt.headless=true -cp {tools}").quiet();
         let Some((_, module)) = &input.module else {
-            return Ok(java.arg(tool).arg("--against").args([original, out]).run()?);
+            return Ok(java.args(["JvmLink", "--against"]).args([original, out]).run()?);
         };
         // Some modules only gather others, and so have nothing to link.
         if Archive::open(out)?.entries().all(|entry| entry.class_name().is_none_or(|name| name == "module-info")) {
@@ -266,6 +275,6 @@ impl Judge {
         // The JVM trusts its own classes unless it is told not to.
         let verify = ["-Xshare:off", "-XX:+UnlockDiagnosticVMOptions", "-XX:+BytecodeVerificationLocal"];
         let patch = format!("--patch-module={module}={}", out.display());
-        Ok(java.args(verify).args(["--add-modules=ALL-SYSTEM", &patch]).arg(tool).arg("--boot").arg(out).run()?)
+        Ok(java.args(verify).args(["--add-modules=ALL-SYSTEM", &patch, "JvmLink", "--boot"]).arg(out).run()?)
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use regrind::jar::Archive;
-use xshell::{Cmd, cmd};
+use xshell::cmd;
 
 use super::{Input, Judge, java_source};
 use crate::apps;
@@ -27,18 +27,18 @@ impl Judge {
         let mut classes = methods.lines().skip(methods.lines().count() / 2).filter_map(|line| line.split('.').next());
         let class = classes.find(|class| jar.find_class(class).is_some()).context("no class has a constructor")?;
         cmd!(shell, "{regrind} patch {path} -o {out} --class {class} --on-entry probe/Probe.hit").quiet().run()?;
-        Ok(self.tool("SameEntries").args([path, out]).arg(format!("{class}.class")).run()?)
+        Ok(self.tool("SameEntries")?.args([path, out]).arg(format!("{class}.class")).run()?)
     }
 
     pub(super) fn compact(&self, input: &Input, out: &Path) -> Result<()> {
         self.rewrite(&input.path, out, &["--compact"])?;
-        self.tool("Compacted").args([&input.path, out]).run()?;
+        self.tool("Compacted")?.args([&input.path, out]).run()?;
         self.same_meaning(&input.path, out).and_then(|()| self.still_works(input, out))
     }
 
     pub(super) fn strip_debug(&self, input: &Input, out: &Path) -> Result<()> {
         self.rewrite(&input.path, out, &["--strip-debug"])?;
-        self.tool("NoDebug").arg(out).run()?;
+        self.tool("NoDebug")?.arg(out).run()?;
         self.still_works(input, out)
     }
 
@@ -51,7 +51,7 @@ impl Judge {
         let rule = &format!("--relocate={from}={to}");
         self.rewrite(path, out, &[&[rule.as_str()], flags].concat())?;
         self.link(input, out)?;
-        self.tool("Resolves").args([path, out]).run()?;
+        self.tool("Resolves")?.args([path, out]).run()?;
 
         let user = &scratch.join("user");
         self.compile(program, path, user)?;
@@ -112,11 +112,6 @@ impl Judge {
         self.link(input, out)?;
         let mut program = apps::NAMES.iter().filter(|name| **name == input.name);
         program.try_for_each(|name| apps::compare(&self.corpus, name, out, false))
-    }
-
-    fn tool(&self, name: &str) -> Cmd<'_> {
-        let (corpus, source) = (&self.corpus, java_source(&format!("{name}.java")));
-        cmd!(self.shell, "{corpus}/java25/bin/java -cp {corpus}/lib/asm.jar {source}").quiet()
     }
 
     fn compile(&self, name: &str, class_path: &Path, out: &Path) -> Result<()> {
