@@ -17,8 +17,9 @@ use crate::{apps, cargo, corpus, signatures};
 /// The attributes of the corpus that no specification describes.
 const MAY_STAY_RAW: [&str; 4] = ["Scala", "ScalaInlineInfo", "ScalaSig", "StackMap"];
 
-/// The programs of `xtask/java` that give verdicts.
-const TOOLS: [&str; 6] = ["Compacted", "JvmLink", "NoDebug", "Resolves", "SameEntries", "SameMeaning"];
+/// The programs of `xtask/java` that give verdicts, by the oldest JDK that runs them.
+const TOOLS: [(&str, &[&str]); 2] =
+    [("17", &["JvmLink"]), ("25", &["Compacted", "NoDebug", "Resolves", "SameEntries", "SameMeaning"])];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -99,8 +100,12 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let mut inputs = inputs(&corpus)?;
     inputs
         .retain(|input| args.only.is_empty() || args.only.iter().any(|only| Path::new(&input.name).starts_with(only)));
-    let (tools, sources) = (corpus.join("judges"), TOOLS.map(|name| java_source(&format!("{name}.java"))));
-    cmd!(shell, "{corpus}/java17/bin/javac -nowarn -cp {corpus}/lib/asm.jar -d {tools} {sources...}").quiet().run()?;
+    let tools = corpus.join("judges");
+    for (release, names) in TOOLS {
+        let sources = names.iter().map(|name| java_source(&format!("{name}.java")));
+        let javac = cmd!(shell, "{corpus}/java{release}/bin/javac -nowarn -cp {corpus}/lib/asm.jar -d {tools}");
+        javac.args(sources).quiet().run()?;
+    }
     let judge = Judge { shell, corpus, regrind, tools };
 
     let (mut passed, mut failed) = (0, Vec::new());
