@@ -55,7 +55,8 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
         console::results(left_raw.iter().map(|(name, count)| format!("left raw: {name} ({count})")))?;
     }
     console::summary(format_args!(
-        "{total} classes: {identical} identical, {} different, {} unreadable",
+        "{}: {identical} identical, {} different, {} unreadable",
+        console::classes(total),
         different.len(),
         unreadable.len()
     ));

@@ -118,3 +118,7 @@ pub(crate) fn summary(line: impl Display) {
 pub(crate) fn progress(entries: usize) -> ProgressBar {
     ProgressBar::new(entries as u64).with_finish(ProgressFinish::AndClear)
 }
+
+pub(crate) fn classes(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "class" } else { "classes" })
+}

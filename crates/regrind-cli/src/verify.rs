@@ -52,8 +52,8 @@ pub(crate) fn run(args: &Args) -> Result<Verdict, Stop> {
     }
     let warnings: usize = classes.iter().map(|class| class.value.warnings.len()).sum();
     console::summary(format_args!(
-        "{} classes: {valid} valid, {rejected} rejected, {undecided} undecided; warnings: {warnings}",
-        classes.len()
+        "{}: {valid} valid, {rejected} rejected, {undecided} undecided; warnings: {warnings}",
+        console::classes(classes.len())
     ));
     Ok(if rejected > 0 { Verdict::Finding } else { Verdict::Done })
 }

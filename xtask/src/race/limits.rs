@@ -44,10 +44,14 @@ impl Race {
                 let code = output.status.code().filter(|code| (0..=2).contains(code));
                 ensure!(code.is_some(), "{command} {input}: {}", String::from_utf8_lossy(&output.stderr));
                 codes.extend(code);
-                slowest = start.elapsed().as_secs_f64().max(slowest);
+                if code != Some(0) {
+                    slowest = start.elapsed().as_secs_f64().max(slowest);
+                }
             }
             println!("{input}: exit codes {codes:?}");
-            self.report(&format!("seconds for {input}"), slowest, ..1.0);
+            // The last command needs room in the pool.
+            ensure!(input != "Full.class" || codes == [0, 0, 0, 0, 0, 0, 1], "a class at the limits was refused");
+            self.report(&format!("seconds to refuse {input}"), slowest, ..1.0);
         }
         Ok(())
     }
