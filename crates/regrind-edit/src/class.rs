@@ -102,7 +102,7 @@ impl Class {
     /// If a body is malformed.
     pub fn decode_all(&mut self) -> Result<()> {
         self.attributes.decode_all();
-        self.fields.iter_mut().for_each(|field| field.attributes_mut().decode_all());
+        self.fields.iter_mut().for_each(Field::decode_all);
         self.methods.iter_mut().try_for_each(Method::decode_all)
     }
 

@@ -91,7 +91,13 @@ impl Field {
 
     /// The attributes, to change.
     pub fn attributes_mut(&mut self) -> &mut Attributes {
+        // The stored indices count in the pool of the list, which may now be replaced.
+        self.stored = None;
         &mut self.attributes
+    }
+
+    pub(crate) fn decode_all(&mut self) {
+        self.attributes.decode_all();
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Method {
     /// The header that the stored body was made for, once that has been changed.
     stored_header: Option<Box<Header>>,
     attributes: Attributes,
+    /// The list that has the stored body, once `attributes` has been lent, and so may have been replaced.
+    stored_attributes: Option<Box<Attributes>>,
     pub(crate) body: Body,
     pub(crate) stored: Option<StoredMember>,
 }
@@ -95,7 +97,8 @@ impl Method {
     /// A method without attributes or code.
     pub fn new(flags: MethodFlags, name: impl Into<JavaStr>, descriptor: MethodDescriptor) -> Self {
         let header = Header { flags, name: name.into(), descriptor };
-        Self { header, stored_header: None, attributes: Attributes::new(), body: Body::Removed, stored: None }
+        let (attributes, body) = (Attributes::new(), Body::Removed);
+        Self { header, stored_header: None, attributes, stored_attributes: None, body, stored: None }
     }
 
     /// A method without attributes or code, from a name and a descriptor such as `stop(I)V`.
@@ -127,7 +130,7 @@ impl Method {
         };
         let attributes = Attributes::stored(info.attributes, origin, Location::Method);
         let stored = Some(StoredMember { position, name: info.name, descriptor: info.descriptor });
-        Ok(Self { header, stored_header: None, attributes, body: Body::Stored, stored })
+        Ok(Self { header, stored_header: None, attributes, stored_attributes: None, body: Body::Stored, stored })
     }
 
     /// The flags.
@@ -184,6 +187,8 @@ impl Method {
 
     /// The attributes, to change.
     pub fn attributes_mut(&mut self) -> &mut Attributes {
+        self.stored_attributes.get_or_insert_with(|| Box::new(self.attributes.as_stored()));
+        self.stored = None;
         &mut self.attributes
     }
 
@@ -211,7 +216,7 @@ impl Method {
 
     /// The bytes of the `Code` attribute that the method was parsed with, well formed or not.
     pub fn stored_code_bytes(&self) -> Option<&[u8]> {
-        self.attributes.find_stored(AttributeKind::Code).map(|(stored, _)| stored.body())
+        self.stored_attributes().find_stored(AttributeKind::Code).map(|(stored, _)| stored.body())
     }
 
     /// An editor for the body, if there is one. The body counts as edited only from its first change.
@@ -244,7 +249,7 @@ impl Method {
 
     /// Goes back to the body that the method was parsed with.
     pub fn revert_code(&mut self) {
-        self.body = if self.attributes.origin().is_some() { Body::Stored } else { Body::Removed };
+        self.body = if self.stored_attributes().origin().is_some() { Body::Stored } else { Body::Removed };
     }
 
     pub(crate) fn decode_all(&mut self) -> Result<()> {
@@ -257,9 +262,20 @@ impl Method {
         self.stored_header.as_deref()
     }
 
+    #[inline]
+    fn stored_attributes(&self) -> &Attributes {
+        self.stored_attributes.as_deref().unwrap_or(&self.attributes)
+    }
+
+    /// Whether the attributes, changed or not, are those that have the stored body.
+    #[inline]
+    pub(crate) fn has_own_attributes(&self) -> bool {
+        self.stored_attributes.as_ref().is_none_or(|stored| stored.has_source_of(&self.attributes))
+    }
+
     /// Whether it has no code but what it had in `origin`.
     pub(crate) fn is_as_in(&self, origin: &Arc<Origin>) -> bool {
-        self.has_unedited_code() && self.attributes.origin().is_some_and(|own| Arc::ptr_eq(own, origin))
+        self.has_unedited_code() && self.stored_attributes().origin().is_some_and(|own| Arc::ptr_eq(own, origin))
     }
 
     #[inline]
@@ -272,7 +288,7 @@ impl Method {
     }
 
     pub(crate) fn has_stored_code(&self) -> bool {
-        self.attributes.find_stored(AttributeKind::Code).is_some()
+        self.stored_attributes().find_stored(AttributeKind::Code).is_some()
     }
 
     /// Opens the stored body.
@@ -282,7 +298,7 @@ impl Method {
     }
 
     fn open_stored(&self) -> Result<Option<Arc<StoredCode>>> {
-        let Some((stored, origin)) = self.attributes.find_stored(AttributeKind::Code) else { return Ok(None) };
+        let Some((stored, origin)) = self.stored_attributes().find_stored(AttributeKind::Code) else { return Ok(None) };
         let locate = |error: Error| error.in_member(self.key()).in_class(&origin.name);
         StoredCode::open(stored, origin, self.former_header().unwrap_or(&self.header)).map(Some).map_err(locate)
     }

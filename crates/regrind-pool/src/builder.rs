@@ -236,7 +236,7 @@ impl PoolBuilder {
         }
     }
 
-    /// Makes this the pool of `class`, and brings its `BootstrapMethods` up to date if any were added.
+    /// Makes this the pool of `class`, and brings its `BootstrapMethods` up to date if any were added, or it has none.
     ///
     /// # Errors
     /// If there is no room for that attribute or its name. The class is then unchanged.
@@ -252,9 +252,17 @@ impl PoolBuilder {
     /// As [`install`](Self::install).
     #[inline]
     pub fn finish(mut self, attributes: &mut AttributeList) -> Result<ConstantPool, PoolError> {
-        if let Some(grown) = self.bootstraps.take().filter(|all| all.table.len() > all.inherited) {
-            let (kind, table) = (AttributeKind::BootstrapMethods, BootstrapMethods { methods: grown.table.into() });
-            match attributes.iter().position(|raw| raw.kind(&self.pool) == Some(kind)) {
+        let kind = AttributeKind::BootstrapMethods;
+        let position = |list: &AttributeList| list.iter().position(|raw| raw.kind(&self.pool) == Some(kind));
+        let has_grown = self.bootstraps.as_ref().is_some_and(|all| all.table.len() > all.inherited);
+        let was_lost =
+            self.base.as_ref().map(PoolReader::attributes).is_some_and(|former| {
+                former != attributes && position(former).is_some() && position(attributes).is_none()
+            });
+        if has_grown || was_lost {
+            let position = position(attributes);
+            let table = BootstrapMethods { methods: self.bootstraps()?.table.clone().into() };
+            match position {
                 Some(position) => attributes.replace(position, &table)?,
                 None => attributes.push(self.utf8(&JavaStr::from_static(kind.name()))?, &table)?,
             }

@@ -173,6 +173,11 @@ impl PoolReader {
         entry.resolved.get_or_init(|| resolved).clone()
     }
 
+    #[inline]
+    pub(crate) fn attributes(&self) -> &AttributeList {
+        &self.0.attributes
+    }
+
     pub(crate) fn bootstraps(&self) -> Result<&[StoredBootstrap], PoolError> {
         let decode = || {
             let table = self.0.attributes.get::<BootstrapMethods>(self.pool())?;

@@ -1,6 +1,6 @@
 //! Finding, adding, changing and moving members, and copying what was left alone.
 
-use regrind::attribute::{Annotation, ConstantValue, ElementValue, RuntimeVisibleAnnotations, SourceFile};
+use regrind::attribute::{Annotation, Attributes, ConstantValue, ElementValue, RuntimeVisibleAnnotations, SourceFile};
 use regrind::codec::ClassFile;
 use regrind::prelude::*;
 use regrind::testing::{assert_only_changed, assert_round_trip};
@@ -203,5 +203,33 @@ fn the_items_of_a_body_are_a_snippet_for_another() -> Result<()> {
     let items = Class::parse(fixtures::class("Flow"))?.method("dense")?.code()?.unwrap().items()?;
     let copy = class_with(Version::JAVA_8, "run(I)I", items.into_iter().collect())?;
     jvm::assert_prints(&copy.to_bytes()?, "run 0 1 9", "1000 1006 -1");
+    Ok(())
+}
+
+#[test]
+fn a_list_of_attributes_can_be_replaced_as_a_whole() -> Result<()> {
+    let bytes = fixtures::class("Flow");
+    let (original, foreign) = (Class::parse(&bytes)?, Class::parse(fixtures::class("Engine"))?);
+    let [own_method, foreign_method] = [&original, &foreign].map(|class| class.methods()[0].attributes().clone());
+    let bodies = |class: &Class| Vec::from_iter(class.methods().iter().map(|it| format!("{:?}", it.code())));
+    for list in [Attributes::new(), own_method, foreign_method, original.attributes().clone()] {
+        let mut class = original.clone();
+        class.methods_mut().iter_mut().for_each(|method| *method.attributes_mut() = list.clone());
+        class.attributes_mut().clone_from(&Attributes::new());
+        let written = class.to_bytes()?;
+        // The bodies and their bootstrap methods are not among the attributes, and so they stay.
+        assert_eq!(bodies(&Class::parse(&written)?), bodies(&original));
+        jvm::assert_same_output(&bytes, &written, "divide 4 0");
+    }
+
+    let mut class = original.clone();
+    *class.code_mut("divide")?.attributes_mut() = Attributes::new();
+    let tables = |class: &mut Class| class.code_mut("divide").map(|code| code.attributes().iter().count());
+    assert_eq!((tables(&mut original.clone())?, tables(&mut Class::parse(class.to_bytes()?)?)?), (2, 0));
+
+    let mut field = foreign.fields()[0].clone();
+    *field.attributes_mut() = original.fields()[0].attributes().clone();
+    class.add_field(field);
+    assert!(Class::parse(class.to_bytes()?)?.field(&foreign.fields()[0].key().to_string()).is_ok());
     Ok(())
 }

@@ -2,8 +2,10 @@
 
 use std::cell::RefCell;
 
+use regrind::codec::instruction::Instruction;
 use regrind::prelude::*;
 use regrind::{ClassInfo, ErrorKind, Frame, FrameType, KnownClasses, NoHierarchy, Result};
+use regrind_tests::builder::{Builder, code};
 use regrind_tests::{fixtures, jvm};
 
 use crate::support::{assert_matches, body, class_with, create, find, raw_body, reframe, show};
@@ -174,4 +176,25 @@ fn reframing_finds_the_maxima_that_javac_found() -> Result<()> {
     }
     jvm::assert_links(&all);
     Ok(())
+}
+
+#[test]
+fn reframing_gives_the_same_bytes_whether_or_not_a_body_was_opened() -> Result<()> {
+    let hierarchy = fixtures::hierarchy();
+    for (name, bytes) in fixtures::loadable() {
+        let mut opened = Class::parse(&bytes)?;
+        opened.methods_mut().iter_mut().try_for_each(|method| method.code_mut().map(drop))?;
+        let general = opened.write(WriteOptions::new().hierarchy(&hierarchy).reframe(true))?;
+        assert!(reframe(&bytes)?.bytes == general.bytes, "{name}");
+    }
+    Ok(())
+}
+
+#[test]
+fn reframing_refuses_a_jump_into_an_instruction() {
+    use Instruction::{Goto, Return, Sipush};
+    let mut class = Builder::new(Version::JAVA_17, "made/Sample");
+    // The operand reads as `aload 200`.
+    class.method("run", "()V", &code(1, 0, [Goto { jump: 4 }, Sipush { value: 0x19C8 }, Return]));
+    assert_matches!(reframe(&class.finish()).unwrap_err().kind(), ErrorKind::BadOffset(4));
 }

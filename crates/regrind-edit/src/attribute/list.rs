@@ -155,6 +155,18 @@ impl Attributes {
         Ok(all)
     }
 
+    /// The list as it was parsed.
+    pub(crate) fn as_stored(&self) -> Self {
+        Self { source: self.source.clone(), entries: None }
+    }
+
+    /// Whether both were parsed as the same list.
+    pub(crate) fn has_source_of(&self, other: &Self) -> bool {
+        let [own, other] =
+            [self, other].map(|attributes| attributes.source().map(|(list, origin, _)| (Arc::as_ptr(origin), list)));
+        own == other
+    }
+
     pub(crate) fn is_changed(&self) -> bool {
         self.entries.is_some()
     }
@@ -198,7 +210,7 @@ impl Attributes {
         }
     }
 
-    pub(super) fn code(&self) -> Option<&StoredCode> {
+    pub(crate) fn code(&self) -> Option<&StoredCode> {
         if let Source::Code(code) = &self.source { Some(code) } else { None }
     }
 

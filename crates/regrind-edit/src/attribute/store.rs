@@ -77,7 +77,11 @@ impl Attributes {
                         list.push_raw(raw.name(), raw.body())?;
                         replacement = Replacement::Keep;
                     }
-                    Replacement::With(_, encode) => list.push_with(name(writer)?, |out| encode(writer, out))?,
+                    Replacement::With(kind, encode) if stored.kind == Some(kind) => {
+                        list.push_with(name(writer)?, |out| encode(writer, out))?;
+                    }
+                    // The list was taken from another kind of place.
+                    other @ Replacement::With(..) => replacement = other,
                     Replacement::Keep | Replacement::Remove => {}
                 }
             } else if stored.awakens_in(writer.version) {

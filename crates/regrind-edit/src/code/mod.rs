@@ -167,7 +167,7 @@ impl Code {
         self.stored.is_none()
             || !self.edits.is_empty()
             || self.is_decoded
-            || self.attributes.is_changed()
+            || self.has_other_attributes()
             || !self.declared_frames.is_empty()
             || self.has_other_try_catches()
     }
@@ -187,6 +187,13 @@ impl Code {
             Some(insn) if insn.owner == self.owner => self.blame(insn.spot, error.into()),
             _ => error.into(),
         })
+    }
+
+    /// Whether the list was changed, or replaced as a whole.
+    #[inline]
+    pub(crate) fn has_other_attributes(&self) -> bool {
+        let source = self.attributes.code().map(std::ptr::from_ref);
+        self.attributes.is_changed() || source != self.stored.as_ref().map(Arc::as_ptr)
     }
 
     #[inline]

@@ -10,6 +10,7 @@ use regrind_codec::instruction::EncodedInstruction;
 use smallvec::SmallVec;
 
 use super::{At, Failure, MAX_FRAME_SLOTS, Subject, too_complex};
+use crate::bits::Bits;
 use crate::code::bad_offset;
 use crate::{ErrorKind, FlowError, Result};
 
@@ -49,8 +50,13 @@ impl Graph {
         let (code, mut offset) = (subject.code, 0);
         let (mut bounds, mut locals, mut has_subroutines) =
             (SmallVec::<[usize; 16]>::new(), subject.signature.arguments.len(), false);
+        let mut starts = Bits::new(code.len());
+        let mut start_words = starts.words_mut();
         loop {
-            let mut visit = |offset| locals = locals.max(EncodedInstruction::narrow_locals_at(code, offset));
+            let mut visit = |offset| {
+                start_words.insert(offset);
+                locals = locals.max(EncodedInstruction::narrow_locals_at(code, offset));
+            };
             let insn = match EncodedInstruction::next_special(code, offset, &mut visit) {
                 Ok(insn) => insn,
                 Err(end) if end == code.len() => break,
@@ -71,6 +77,9 @@ impl Graph {
                 has_subroutines |= is_subroutine;
             }
             offset = insn.end();
+        }
+        if let Some(&stray) = bounds.iter().find(|&&bound| bound < code.len() && !starts.contains(bound)) {
+            return Err(bad_offset(stray).into());
         }
         bounds.extend(subject.handlers.iter().map(|handler| handler.target).chain(frames));
         let starts_with_frame = bounds.contains(&0);

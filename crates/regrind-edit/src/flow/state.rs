@@ -46,7 +46,7 @@ impl Signature {
     }
 
     pub(crate) fn of(header: &Header, class: &ClassName, types: &mut Types<'_>) -> Self {
-        let (class, mut arguments) = (types.class(class), SmallVec::new());
+        let (class, mut arguments) = (types.own_class(class), SmallVec::new());
         if !header.is_static() {
             arguments.push(if header.is_constructor() && class != Ty::OBJECT { Ty::UNINITIALIZED_THIS } else { class });
         }

@@ -19,6 +19,8 @@ const USUAL_DEPTH: usize = 16;
 pub struct Types<'h> {
     known: IndexMap<ClassName, Known, RandomState>,
     hierarchy: &'h dyn Hierarchy,
+    /// The class that was defined last.
+    own: Ty,
 }
 
 #[derive(Default)]
@@ -50,13 +52,20 @@ impl<'h> Types<'h> {
     pub(crate) fn new(hierarchy: &'h dyn Hierarchy) -> Self {
         let mut known = IndexMap::with_capacity_and_hasher(56, RandomState::default());
         known.extend([ClassName::OBJECT, ClassName::STRING, ClassName::THROWABLE].map(|name| (name, Known::default())));
-        Self { known, hierarchy }
+        Self { known, hierarchy, own: Ty::OBJECT }
     }
 
     /// Tells the place of a class that the hierarchy is not to be asked about.
     pub fn define(&mut self, name: &ClassName, info: ClassInfo) {
         let (class, place) = (self.class(name), self.place_from(Some(info)));
         self.known[class.object_number()].place = Some(place);
+        self.own = class;
+    }
+
+    /// As [`class`](Self::class), without hashing if it is the one that was defined.
+    #[inline]
+    pub(super) fn own_class(&mut self, name: &ClassName) -> Ty {
+        if self.name(self.own) == name { self.own } else { self.class(name) }
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use regrind_codec::Version;
+use regrind_pool::PoolBuilder;
 
 use super::body::Scratch;
 use super::class::ClassWriter;
@@ -24,21 +25,22 @@ pub(super) enum Outcome {
     HasDeadCode(Vec<Range<usize>>),
 }
 
-impl ClassWriter<'_> {
+impl<'a> ClassWriter<'a> {
+    #[inline]
+    pub(super) fn analyzer_and_pool(&mut self) -> (&mut Analyzer<'a>, &mut PoolBuilder) {
+        let analyzer = self.analyzer.get_or_insert_with(|| {
+            let (class, mut analyzer) = (self.class, Box::new(Analyzer::new(self.options.hierarchy)));
+            let (superclass, is_interface) = (class.superclass().cloned(), class.is_interface());
+            analyzer.types.define(class.name(), ClassInfo { superclass, is_interface, interfaces: Vec::new() });
+            analyzer
+        });
+        (analyzer, &mut self.pool)
+    }
+
     /// Also writes the frames, and may split the try ranges, in `scratch`.
     pub(super) fn analyse(&mut self, code: &Code, header: &Header, scratch: &mut Scratch) -> Result<Outcome, Failure> {
         let Scratch { encoded, handlers, frames } = scratch;
-        let (class, pool, reframe) = (self.class, &mut self.pool, self.options.reframe);
-        let analyzer = self.analyzer.get_or_insert_with(|| {
-            let mut analyzer = Box::new(Analyzer::new(self.options.hierarchy));
-            let info = ClassInfo {
-                superclass: class.superclass().cloned(),
-                is_interface: class.is_interface(),
-                interfaces: Vec::new(),
-            };
-            analyzer.types.define(class.name(), info);
-            analyzer
-        });
+        let (class, reframe, (analyzer, pool)) = (self.class, self.options.reframe, self.analyzer_and_pool());
         let signature = Signature::of(header, class.name(), &mut analyzer.types);
         let subject =
             Subject { code: &encoded.bytes, handlers: &handlers.entries, pool: pool.pool(), signature: &signature };

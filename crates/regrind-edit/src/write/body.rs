@@ -98,7 +98,7 @@ impl Prepared {
     ) -> Result<()> {
         let (code, Scratch { encoded, handlers, frames }) = (self.pruned.as_deref().unwrap_or(code), scratch);
         let mut max_locals = self.maxima.locals.max(code.locals);
-        if code.attributes.is_changed()
+        if code.has_other_attributes()
             || code.stored.as_ref().is_some_and(|stored| max_locals < stored.raw.max_locals.into())
         {
             max_locals = max_locals.max(described_locals(code));
@@ -107,15 +107,6 @@ impl Prepared {
         let maxima = (narrow(self.maxima.stack)?, narrow(max_locals)?);
         append_code_head(out, maxima, &[&encoded.bytes], &handlers.to_table(encoded.bytes.len())?)?;
 
-        let copy_frames = |_: &mut Writer<'_>, out: &mut Vec<u8>| {
-            out.extend_from_slice(frames);
-            Ok(())
-        };
-        let frames = if frames.is_empty() {
-            Replacement::Remove
-        } else {
-            Replacement::With(AttributeKind::StackMapTable, copy_frames)
-        };
         let place = Some((code, &encoded.placement, handlers));
         let mut writer = Writer {
             pool: writer.pool,
@@ -125,8 +116,18 @@ impl Prepared {
             code: place,
             dropped: 0,
         };
-        code.attributes.append_with(&mut writer, frames, out).map(drop)
+        code.attributes.append_with(&mut writer, replacing_frames(frames), out).map(drop)
     }
+}
+
+/// `frames` is the body of a `StackMapTable`, or nothing if there is to be none.
+#[inline]
+pub(super) fn replacing_frames(frames: &[u8]) -> Replacement<impl FnOnce(&mut Writer<'_>, &mut Vec<u8>) -> Result<()>> {
+    let copy = |_: &mut Writer<'_>, out: &mut Vec<u8>| {
+        out.extend_from_slice(frames);
+        Ok(())
+    };
+    if frames.is_empty() { Replacement::Remove } else { Replacement::With(AttributeKind::StackMapTable, copy) }
 }
 
 /// A copy of `code` without the instructions in `dead`, which are added to `removed`.

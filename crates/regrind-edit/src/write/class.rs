@@ -5,7 +5,7 @@ use regrind_codec::attribute::AttributeKind;
 use regrind_codec::direct::{append_count, append_member_head, class_with_members};
 use regrind_codec::index::{ClassIndex, Utf8Index};
 use regrind_codec::{ClassFile, ClassName, JavaStr, List, Magic, Version};
-use regrind_pool::PoolBuilder;
+use regrind_pool::{Checkpoint, PoolBuilder};
 
 use super::body::Scratch;
 use super::compact::compact;
@@ -201,23 +201,38 @@ impl ClassWriter<'_> {
         if method.former_header().is_some() || matches!(method.body, Body::Replaced(_) | Body::Removed) {
             check_flags(method)?;
         }
-        let is_stored_valid = method.attributes().origin().is_some_and(|origin| {
-            self.pool.extends(&origin.reader)
-                && self.fits(origin, method.former_header(), &method.header)
-                && self.class.version() >= origin.version
-        });
-        if is_stored_valid && !self.options.reframe {
-            if method.has_unedited_code() {
+        let is_stored_valid = method.has_own_attributes()
+            && method.attributes().origin().is_some_and(|origin| {
+                self.pool.extends(&origin.reader)
+                    && self.fits(origin, method.former_header(), &method.header)
+                    && self.class.version() >= origin.version
+            });
+        if is_stored_valid {
+            if !self.options.reframe && method.has_unedited_code() {
                 return method.attributes().append(&mut self.attribute_writer(), out);
             }
             let (checkpoint, len) = (self.pool.checkpoint(), out.len());
-            if self.append_with_prefix(method, &mut scratch.encoded, out).is_some() {
+            let appended = match self.options.reframe {
+                true => self.append_reframed(method, &mut scratch.frames, out),
+                false => self.append_with_prefix(method, &mut scratch.encoded, out),
+            };
+            if appended.is_some() {
                 return Ok(());
             }
-            self.pool.rewind(checkpoint);
+            self.rewind(checkpoint);
             out.truncate(len);
         }
         self.attributes_or_stored(method, is_stored_valid, scratch, out)
+    }
+
+    /// Undoes an attempt at the member that is being written.
+    fn rewind(&mut self, checkpoint: Checkpoint) {
+        let slots = self.pool.slots();
+        self.pool.rewind(checkpoint);
+        self.pending.clear();
+        if self.pool.slots() < slots {
+            self.analyzer = None;
+        }
     }
 
     /// Whether frames and maxima from a method of `origin` that had `former` are right under `header`.
@@ -248,8 +263,7 @@ impl ClassWriter<'_> {
         let can_keep = || is_stored_valid && method.header.needs_code() && method.has_stored_code();
         match written {
             Err(error) if self.options.keep_failed_methods && can_keep() => {
-                self.pool.rewind(checkpoint);
-                self.analyzer = None;
+                self.rewind(checkpoint);
                 self.pending = vec![WarningKind::KeptMethod(error.in_member(method.key()).in_class(self.class.name()))];
                 out.truncate(len);
                 method.attributes().append(&mut self.attribute_writer(), out)

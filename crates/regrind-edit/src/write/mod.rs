@@ -9,6 +9,7 @@ mod encode;
 mod handlers;
 mod placement;
 mod prefix;
+mod reframe;
 mod shift;
 mod strip;
 

@@ -30,7 +30,7 @@ impl ClassWriter<'_> {
         let stored = code.stored.as_deref().filter(|stored| stored.origin.version == self.class.version())?;
         let attributes = method.attributes().unchanged_list()?;
         let is_plain =
-            code.edits.is_only_at_start() && !code.is_decoded && !code.attributes.is_changed() && code.locals == 0;
+            code.edits.is_only_at_start() && !code.is_decoded && !code.has_other_attributes() && code.locals == 0;
         let max_stack = is_plain.then(|| shift::max_stack(code, stored))??.try_into().ok()?;
         let target = self.target();
         let prefix = encode_start(code, &mut self.pool, target, encoded)?;
