@@ -21,7 +21,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Development tasks")]
 enum Task {
-    /// Runs `judge`, `mutants` and `race`, which must all pass before a release
+    /// Runs `judge`, `mutants` and `race`, and fails at the end if any did
     All,
     /// Lists the public API in tests/api
     Api(api::Args),
