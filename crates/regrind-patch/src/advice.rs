@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use regrind_codec::flags::MethodFlags;
-use regrind_codec::{ClassName, Kind, Opcode, Type};
+use regrind_codec::{ClassName, Kind, Opcode, Type, Version};
 use regrind_edit::{CodeEditor, Flow, Insn, InsnId, Insns, Item, Label, Local, Result, TryCatch};
 
 use crate::{Find, Generate, Matched, PatchError, Pattern};
@@ -53,6 +53,9 @@ pub trait Advise: crate::sealed::Sealed {
     /// its constructor. A match that ends in a return, a throw or a `goto` is an error.
     fn after(&mut self, pattern: &Pattern, advice: impl Into<Insns>) -> Result<Matched>;
 }
+
+/// Each exit is a copy of the advice, so more could take a method past its size.
+const MOST_EXITS: usize = 64;
 
 #[derive(Default)]
 struct Advice {
@@ -142,7 +145,7 @@ fn enter(code: &mut CodeEditor<'_>, flow: &Flow, advice: Insns) -> Result<()> {
     flow.constructor_calls().iter().try_for_each(|&call| code.insert_after(call, &advice).map(drop))
 }
 
-/// Each return becomes a jump to one exit behind all the method's code, and a handler follows that.
+/// Each return becomes a jump to an exit behind all the method's code, and a handler follows that.
 fn weave(code: &mut CodeEditor<'_>, mut advice: Advice) -> Result<()> {
     let exits = [&advice.on_return, &advice.on_throw, &advice.finally];
     exits.into_iter().flatten().try_for_each(|snippet| code.check_insertion(snippet))?;
@@ -178,19 +181,24 @@ fn route_returns(
     advice: Insns,
     finally: Option<&Insns>,
 ) -> Result<()> {
-    if returns.is_empty() {
-        return Ok(());
-    }
     // In a local with a declared type, the results of all paths meet without a hierarchy.
     let result_type = code.method_descriptor().return_type();
-    let (result, exit) = (result_type.clone().map(|descriptor| code.new_local(descriptor)), code.new_label());
-    for &insn in returns {
-        let keep = result.into_iter().fold(Insns::new(), Insns::store);
-        let clear = flow.left_by_return(insn).iter().rev().fold(keep, |snippet, &kind| snippet.discard(kind));
-        code.replace(insn, clear.goto(exit))?;
+    let result = result_type.clone().filter(|_| !returns.is_empty()).map(|descriptor| code.new_local(descriptor));
+    let leave = way_out(result, false, advice, finally, Insns::new().return_value(result_type.as_ref()));
+    // The verifier for old classes loads any two classes that meet in a local, even in a dead one, and
+    // they may be absent. So there the paths are kept apart.
+    let is_inferred = code.stored_version().is_some_and(|version| version < Version::JAVA_7);
+    let per_exit = if is_inferred { returns.len().div_ceil(MOST_EXITS) } else { returns.len() };
+    for group in returns.chunks(per_exit.max(1)) {
+        let exit = code.new_label();
+        for &insn in group {
+            let keep = result.into_iter().fold(Insns::new(), Insns::store);
+            let clear = flow.left_by_return(insn).iter().rev().fold(keep, |snippet, &kind| snippet.discard(kind));
+            code.replace(insn, clear.goto(exit))?;
+        }
+        code.append(Insns::new().label(exit).then(&leave))?;
     }
-    let leave = Insns::new().return_value(result_type.as_ref());
-    code.append(Insns::new().label(exit).then(way_out(result, false, advice, finally, leave))).map(drop)
+    Ok(())
 }
 
 fn catch_all(

@@ -237,3 +237,14 @@ fn types_of_an_absent_library_may_meet() -> Result<()> {
     assert_fails(class.write(WriteOptions::new().reframe(true)), &["lib/Shapes$", "is unknown"]);
     Ok(())
 }
+
+#[test]
+fn exit_code_does_not_make_an_old_class_need_absent_ones() -> Result<()> {
+    let branch =
+        |class: &str, result: i32| Insns::new().aconst_null().checkcast(class).astore(1).push(result).ireturn();
+    let body = Insns::new().iload(0).if_then(Condition::Positive, branch("absent/A", 1)).then(branch("absent/B", 2));
+    let before = class_with(Version::JAVA_5, "run(I)I", body)?.to_bytes()?;
+    let after = edit(&before, "run", |code| code.around(Insns::new(), mark("out")))?;
+    jvm::assert_prints(&after, "run 1 0", "out 1 out 2");
+    Ok(())
+}

@@ -17,7 +17,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use regrind_codec::index::{CodeOffset, Slot};
-use regrind_codec::{ClassName, Opcode};
+use regrind_codec::{ClassName, Opcode, Version};
 
 pub use editor::CodeEditor;
 pub(crate) use edits::{Content, Edits, GapKey, Piece, Side};
@@ -142,6 +142,11 @@ impl Code {
             Spot::Stored(offset) if id.owner == self.owner => Some(CodeOffset(offset)),
             _ => None,
         }
+    }
+
+    /// The version of the class that the code was parsed from.
+    pub fn stored_version(&self) -> Option<Version> {
+        self.stored.as_ref().map(|stored| stored.origin.version)
     }
 
     /// The try ranges, in the order in which they are tried.
