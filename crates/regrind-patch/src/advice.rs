@@ -181,15 +181,18 @@ fn route_returns(
     advice: Insns,
     finally: Option<&Insns>,
 ) -> Result<()> {
+    if returns.is_empty() {
+        return Ok(());
+    }
     // In a local with a declared type, the results of all paths meet without a hierarchy.
     let result_type = code.method_descriptor().return_type();
-    let result = result_type.clone().filter(|_| !returns.is_empty()).map(|descriptor| code.new_local(descriptor));
-    let leave = way_out(result, false, advice, finally, Insns::new().return_value(result_type.as_ref()));
+    let result = result_type.clone().map(|descriptor| code.new_local(descriptor));
+    let mut leave = way_out(result, false, advice, finally, Insns::new().return_value(result_type.as_ref()));
     // The verifier for old classes loads any two classes that meet in a local, even in a dead one, and
     // they may be absent. So there the paths are kept apart.
     let is_inferred = code.stored_version().is_some_and(|version| version < Version::JAVA_7);
     let per_exit = if is_inferred { returns.len().div_ceil(MOST_EXITS) } else { returns.len() };
-    for group in returns.chunks(per_exit.max(1)) {
+    for group in returns.chunks(per_exit) {
         let exit = code.new_label();
         for &insn in group {
             let keep = result.into_iter().fold(Insns::new(), Insns::store);
@@ -197,6 +200,8 @@ fn route_returns(
             code.replace(insn, clear.goto(exit))?;
         }
         code.append(Insns::new().label(exit).then(&leave))?;
+        // It may bind a label that the body gave out, which can stand in only one place.
+        leave = leave.fresh();
     }
     Ok(())
 }

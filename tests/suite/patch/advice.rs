@@ -248,3 +248,16 @@ fn exit_code_does_not_make_an_old_class_need_absent_ones() -> Result<()> {
     jvm::assert_prints(&after, "run 1 0", "out 1 out 2");
     Ok(())
 }
+
+#[test]
+fn exit_code_may_bind_a_label_of_the_body_in_any_version() -> Result<()> {
+    for version in [Version::JAVA_5, Version::JAVA_17] {
+        let body = Insns::new().iload(0).if_then(Condition::Positive, Insns::new().push(1).ireturn()).push(0).ireturn();
+        let after = edit(&class_with(version, "run(I)I", body)?.to_bytes()?, "run", |code| {
+            let quiet = code.new_label();
+            code.on_return(Insns::new().dup().ifeq(quiet).then(mark("out")).label(quiet))
+        })?;
+        jvm::assert_prints(&after, "run 1 0", "out 1 0");
+    }
+    Ok(())
+}
