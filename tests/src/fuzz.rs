@@ -165,11 +165,14 @@ pub fn archive(bytes: &[u8]) {
     let (image, copy) = (home.join("lib/modules"), home.join("copy.jar"));
     fs::create_dir_all(home.join("lib")).and_then(|()| fs::write(image, bytes)).unwrap();
     let options = Archive::options().nested(true).max_entry_size(1 << 20).max_total_size(1 << 22);
+    let class_path = regrind::ClassPath::new().with(&home);
     for opened in [options.open(&home), options.open_bytes("fuzzed.jar", bytes)] {
         let Ok(archive) = opened.inspect_err(|error| assert_is_harmless(&error.to_string())) else { continue };
         for entry in archive.entries() {
             entry.read().err().inspect(|error| assert_is_harmless(&error.to_string()));
             entry.class_name().map(|name| archive.find_class(name));
+            let found = entry.class_name().map(|name| class_path.find(&name.into()));
+            found.and_then(Result::err).inspect(|error| assert_is_harmless(&error.to_string()));
         }
         archive.warnings().iter().for_each(|warning| assert_is_harmless(&warning.to_string()));
         let unchanged = |_| Ok::<_, regrind::jar::Error>((Change::keep(), ()));

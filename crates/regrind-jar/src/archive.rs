@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::directory::Directory;
 use crate::entry::Place;
-use crate::image::Image;
+use crate::image::ListedImage;
 use crate::names::{self, CLASS_SUFFIX, Modules, VERSIONS};
 use crate::nest::Nest;
 use crate::zip::Zip;
@@ -57,7 +57,7 @@ pub(crate) enum Source {
     ClassFile { name: String, bytes: Vec<u8> },
     Directory(Directory),
     Zip(Zip),
-    Image(Image),
+    Image(ListedImage),
 }
 
 impl Archive {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use foldhash::HashMap;
 use regrind_codec::{ClassFile, ClassName, JavaStr};
-use regrind_edit::{ClassInfo, Error, Hierarchy, Result};
+use regrind_edit::{ClassInfo, Hierarchy, Result};
 
 use crate::Archive;
 use crate::search_order::{SearchOrder, Source};
@@ -68,10 +68,8 @@ impl ClassPath {
     pub fn find(&self, name: &ClassName) -> Result<Option<ClassFile>> {
         let Ok(path) = name.as_java_str().to_str() else { return Ok(None) };
         for position in 0.. {
-            let Some(archive) = self.order.lock().unwrap_or_else(PoisonError::into_inner).get(position)? else { break };
-            let Some(entry) = archive.find_class(&path) else { continue };
-            let unreadable = |cause| Error::other(format!("{}: {}: {cause}", archive.path().display(), entry.path()));
-            let class = ClassFile::parse(entry.read()?).map_err(unreadable)?;
+            let Some(element) = self.order.lock().unwrap_or_else(PoisonError::into_inner).get(position)? else { break };
+            let Some(class) = element.class_file(&path)? else { continue };
             if class.constant_pool.class_name(class.this_class).is_ok_and(|declared| declared == *name) {
                 return Ok(Some(class));
             }
@@ -85,7 +83,7 @@ impl ClassPath {
     /// If one cannot be read.
     pub fn archives(&self) -> crate::Result<Vec<Arc<Archive>>> {
         let mut order = self.order.lock().unwrap_or_else(PoisonError::into_inner);
-        (0..).map_while(|position| order.get(position).transpose()).collect()
+        (0..).map_while(|position| order.get(position).transpose()).map(|element| element?.into_archive()).collect()
     }
 
     fn add(mut self, source: Source) -> Self {

@@ -6,7 +6,7 @@ use std::{fmt, fs};
 use regrind_codec::{ClassFile, Magic};
 
 use crate::directory::DiskFile;
-use crate::image::Image;
+use crate::image::ListedImage;
 use crate::names::{self, CLASS_SUFFIX};
 use crate::zip::Zip;
 use crate::{Archive, Error, ErrorKind, Result};
@@ -24,7 +24,7 @@ pub(crate) enum Place<'a> {
     Lone { name: &'a str, bytes: &'a [u8] },
     Disk(&'a DiskFile),
     Zip(&'a Zip, usize),
-    Image(&'a Image, usize),
+    Image(&'a ListedImage, usize),
 }
 
 impl<'a> Entry<'a> {

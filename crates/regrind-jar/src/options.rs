@@ -9,7 +9,7 @@ use regrind_codec::Magic;
 use crate::archive::Source;
 use crate::directory::Directory;
 use crate::error::At;
-use crate::image::{self, Image};
+use crate::image::{self, Image, ListedImage};
 use crate::names::CLASS_SUFFIX;
 use crate::zip::Zip;
 use crate::{Archive, Result};
@@ -73,7 +73,7 @@ impl OpenOptions {
         let path = path.as_ref();
         let source = if image::is_jdk_home(path) {
             let file = image::path_in(path);
-            Source::Image(Image::open(&file).at(&file)?)
+            Source::Image(Image::open(&file).and_then(ListedImage::of).at(&file)?)
         } else if path.is_dir() {
             Source::Directory(Directory::open(path).at(path)?)
         } else {

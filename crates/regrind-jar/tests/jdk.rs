@@ -4,12 +4,15 @@ mod common;
 
 use common::image::Image;
 use common::{Sandbox, commit, contents, damaged, patch};
-use regrind_jar::{Archive, ArchiveKind, ErrorKind, Result};
+use regrind_codec::Version;
+use regrind_edit::{Class, Hierarchy};
+use regrind_jar::{Archive, ArchiveKind, ClassPath, ErrorKind, Result};
 
 fn sample(big_endian: bool) -> Vec<u8> {
     Image::new(big_endian)
         .with("java.base/java/lang/Object.class", "object", &[])
-        .with("packages/java.lang", "listing", &[])
+        .with_package("java.lang", &["app", "java.base"])
+        .with("modules/app", "listing", &[])
         .with("app/a/𝒵.class", "zipped", &["zip"])
         .with("app/LICENSE", "text", &[])
         .bytes()
@@ -31,6 +34,23 @@ fn an_image_is_read_in_either_byte_order() {
         assert_eq!(contents(jdk.path()), expected);
         assert_eq!(jdk.find_class("java/lang/Object").unwrap().read().unwrap(), b"object");
         assert!(jdk.find_class("java.base/java/lang/Object").is_none());
+    }
+}
+
+#[test]
+fn a_class_path_finds_a_class_in_any_module_that_has_its_package() {
+    for big_endian in [false, true] {
+        let class = Class::new(Version::JAVA_17, "a/b/𝒵").to_bytes().unwrap();
+        let image = Image::new(big_endian)
+            .with_package("a.b", &["empty", "app"])
+            .with("app/a/b/𝒵.class", class, &["zip"])
+            .with("app/a/b/Text.class", "text", &[]);
+        let sandbox = Sandbox::new();
+        let class_path = ClassPath::new().with(open(&sandbox, &image.bytes()).unwrap().path());
+        let has = |name: &str| class_path.lookup(&name.into()).map(|info| info.is_some());
+        assert_eq!(["a/b/𝒵", "a/b/Z", "a/𝒵", "𝒵"].map(|name| has(name).unwrap()), [true, false, false, false]);
+        assert!(has("a/b/Text").unwrap_err().to_string().contains("jdk: a/b/Text"));
+        assert_eq!(class_path.archives().unwrap()[0].entries().len(), 2);
     }
 }
 
@@ -59,7 +79,11 @@ fn a_jdk_is_rewritten_to_another_directory() {
 fn a_damaged_image_never_panics() {
     let whole = sample(false);
     for bytes in damaged(&whole) {
-        if let Ok(jdk) = open(&Sandbox::new(), &bytes) {
+        let sandbox = Sandbox::new();
+        let jdk = open(&sandbox, &bytes);
+        // What the image holds under this name is no class, so at best that is the error.
+        assert!(!matches!(ClassPath::new().with(sandbox.path("jdk")).find(&"java/lang/Object".into()), Ok(Some(_))));
+        if let Ok(jdk) = jdk {
             assert_eq!(bytes.len(), whole.len(), "a truncated image was opened");
             jdk.find_class("java/lang/Object");
             jdk.map(|entry| entry.read());

@@ -1,24 +1,20 @@
 //! The index at the front of a jimage.
 //!
 //! After the header come a perfect hash table, the offset of each location, the locations and
-//! the strings. The hash table is skipped: its keys hold the module, which a lookup lacks.
+//! the strings. A location is decoded only when it is asked for.
 
 use std::borrow::Cow;
 use std::io::Read;
+use std::ops::Range;
 
 use crate::ErrorKind;
-use crate::catalog::Paths;
 
 const MAGIC: u32 = 0xCAFE_DADA;
 const MAJOR_VERSION: u32 = 1;
 const HEADER_LEN: usize = 28;
 
-/// The `jrt:` file system's directory listings, which pose as modules.
-const PSEUDO_MODULES: [&str; 3] = ["", "modules", "packages"];
-
-/// Paths share their strings, so a small index could spell out gigabytes. A real one spells out
-/// less than twice its size.
-const MAX_PATH_BYTES_PER_INDEX_BYTE: usize = 32;
+/// The hash function's multiplier, and its first seed.
+const HASH_PRIME: u32 = 0x0100_0193;
 
 /// An image has the byte order of the machine that it is for.
 #[derive(Clone, Copy)]
@@ -54,36 +50,17 @@ pub(super) struct Resource {
     pub(super) is_compressed: bool,
 }
 
-/// Strings in modified UTF-8, each ended by a zero.
-pub(super) struct Strings(Vec<u8>);
-
-impl Strings {
-    pub(super) fn get(&self, offset: u64) -> Result<Cow<'_, str>, ErrorKind> {
-        let decode = || {
-            let bytes = self.0.get(usize::try_from(offset).ok()?..)?;
-            cesu8::from_java_cesu8(&bytes[..memchr::memchr(0, bytes)?]).ok()
-        };
-        decode().ok_or_else(|| ErrorKind::corrupt("the image's index has an invalid string"))
-    }
-}
-
-/// The last string that was asked for. Neighbours share their module, package and extension.
-#[derive(Default)]
-struct Recent<'a>(Option<(u64, Cow<'a, str>)>);
-
-impl<'a> Recent<'a> {
-    fn get(&mut self, strings: &'a Strings, offset: u64) -> Result<&str, ErrorKind> {
-        let known = self.0.take().filter(|(own, _)| *own == offset);
-        Ok(&self.0.insert(known.map_or_else(|| strings.get(offset).map(|text| (offset, text)), Ok)?).1)
-    }
-}
-
 pub(super) struct Index {
     pub(super) order: ByteOrder,
-    pub(super) strings: Strings,
-    pub(super) paths: Paths,
-    /// In step with `paths`.
-    pub(super) resources: Vec<Resource>,
+    /// For each hash: 0 for nothing, the complement of a slot, or the seed of a second hash that is the slot.
+    redirects: Vec<u8>,
+    /// For each slot, where its location is in `attributes`.
+    offsets: Vec<u8>,
+    attributes: Vec<u8>,
+    /// In modified UTF-8, each ended by a zero.
+    strings: Vec<u8>,
+    /// Where the resources are in the file.
+    contents: Range<u64>,
 }
 
 impl Index {
@@ -101,37 +78,80 @@ impl Index {
             let feature = format!("version {} of the image format", header.major_version);
             return Err(ErrorKind::Unsupported(feature));
         }
-        let _hash_table = section(header.table_len)?;
-        let offsets = section(header.table_len)?;
-        let attributes = section(header.locations_len)?;
-        let strings = Strings(section(header.strings_len)?);
-
-        let mut locations = offsets
-            .chunks_exact(4)
-            .map(|offset| {
-                let offset = usize::try_from(header.order.u32(offset)?).ok()?;
-                Location::parse(attributes.get(offset..)?)
-            })
-            .collect::<Option<Vec<_>>>()
-            .ok_or_else(|| ErrorKind::corrupt("the image's index has an invalid location"))?;
-        // The table is in hash order; the contents go module by module.
-        locations.sort_unstable_by_key(|location| (location.offset, location.size, location.base));
-
-        let index_len = offsets.len() + attributes.len() + strings.0.len();
-        let max_path_bytes = index_len.saturating_mul(MAX_PATH_BYTES_PER_INDEX_BYTE);
-        let (mut paths, mut recent) = (Paths::default(), Default::default());
-        let mut resources = Vec::with_capacity(locations.len());
-        for location in &locations {
-            if location.push_path(&strings, &mut recent, &mut paths)? {
-                let resource = location.resource(file_len - bytes_left, file_len);
-                resources.push(resource.ok_or_else(truncated)?);
-            }
-            if paths.byte_len() > max_path_bytes {
-                return Err(ErrorKind::corrupt("the image's paths are absurdly long"));
-            }
-        }
-        Ok(Self { order: header.order, strings, paths, resources })
+        Ok(Self {
+            order: header.order,
+            redirects: section(header.table_len)?,
+            offsets: section(header.table_len)?,
+            attributes: section(header.locations_len)?,
+            strings: section(header.strings_len)?,
+            contents: file_len - bytes_left..file_len,
+        })
     }
+
+    /// How many bytes it takes.
+    pub(super) fn byte_len(&self) -> usize {
+        self.redirects.len() + self.offsets.len() + self.attributes.len() + self.strings.len()
+    }
+
+    pub(super) fn string(&self, offset: u64) -> Result<Cow<'_, str>, ErrorKind> {
+        let decode = || {
+            let bytes = self.strings.get(usize::try_from(offset).ok()?..)?;
+            let len = memchr::memchr(0, bytes).filter(|&len| len <= u16::MAX.into())?;
+            cesu8::from_java_cesu8(&bytes[..len]).ok()
+        };
+        decode().ok_or_else(|| ErrorKind::corrupt("the image's index has an invalid string"))
+    }
+
+    /// All of them, in the order of their hashes.
+    pub(super) fn locations(&self) -> impl Iterator<Item = Result<Location, ErrorKind>> {
+        (0..self.offsets.len() / 4).map(|slot| self.location(slot))
+    }
+
+    /// The resource at `path`, such as `/java.base/java/lang/Object.class`.
+    pub(super) fn find(&self, path: &str) -> Result<Option<Resource>, ErrorKind> {
+        let (key, slots) = (cesu8::to_java_cesu8(path), self.offsets.len() / 4);
+        let hash = |seed| {
+            let hash = key.iter().fold(seed, |hash: u32, &byte| hash.wrapping_mul(HASH_PRIME) ^ u32::from(byte));
+            ((hash & 0x7FFF_FFFF) as usize).checked_rem(slots)
+        };
+        let slot = match hash(HASH_PRIME).and_then(|first| self.order.u32(&self.redirects[4 * first..])) {
+            None | Some(0) => None,
+            Some(redirect) if redirect.cast_signed() < 0 => Some(!redirect as usize),
+            Some(seed) => hash(seed),
+        };
+        let Some(location) = slot.map(|slot| self.location(slot)).transpose()? else { return Ok(None) };
+        // A path that is not there leads to any slot.
+        let [module, parent, base, extension] = location.name.map(|offset| self.string(offset));
+        let own = spell([&module?, &parent?, &base?, &extension?]).concat();
+        (path.strip_prefix('/') == Some(&own)).then(|| self.resource(&location)).transpose()
+    }
+
+    pub(super) fn resource(&self, location: &Location) -> Result<Resource, ErrorKind> {
+        let is_compressed = location.compressed_size != 0;
+        let stored_len = if is_compressed { location.compressed_size } else { location.size };
+        let offset = self.contents.start.saturating_add(location.offset);
+        match stored_len.try_into() {
+            Ok(len) if offset.saturating_add(stored_len) <= self.contents.end => {
+                Ok(Resource { offset, stored_len: len, is_compressed })
+            }
+            _ => Err(truncated()),
+        }
+    }
+
+    fn location(&self, slot: usize) -> Result<Location, ErrorKind> {
+        let parse = || {
+            let offset = self.order.u32(self.offsets.get(slot.checked_mul(4)?..)?)?;
+            Location::parse(self.attributes.get(offset as usize..)?)
+        };
+        parse().ok_or_else(|| ErrorKind::corrupt("the image's index has an invalid location"))
+    }
+}
+
+/// The parts of `module/parent/base.extension`, from the strings of a [`Location::name`].
+pub(super) fn spell([module, parent, base, extension]: [&str; 4]) -> [&str; 7] {
+    let slash = if parent.is_empty() { "" } else { "/" };
+    let dot = if extension.is_empty() { "" } else { "." };
+    [module, "/", parent, slash, base, dot, extension]
 }
 
 fn truncated() -> ErrorKind {
@@ -161,18 +181,16 @@ impl Header {
     }
 }
 
-/// One resource as the index has it. The first four fields are offsets into the strings.
+/// One resource as the index has it.
 #[derive(Default)]
-struct Location {
-    module: u64,
-    parent: u64,
-    base: u64,
-    extension: u64,
+pub(super) struct Location {
+    /// The offsets of the strings of its module, parent, base and extension.
+    pub(super) name: [u64; 4],
     /// From the end of the index.
-    offset: u64,
+    pub(super) offset: u64,
     /// Zero if the resource is not compressed.
     compressed_size: u64,
-    size: u64,
+    pub(super) size: u64,
 }
 
 impl Location {
@@ -189,10 +207,7 @@ impl Location {
             let (digits, rest) = rest.split_at_checked(usize::from(tag & 7) + 1)?;
             let value = digits.iter().fold(0, |n, &byte| (n << 8) | u64::from(byte));
             match kind {
-                1 => location.module = value,
-                2 => location.parent = value,
-                3 => location.base = value,
-                4 => location.extension = value,
+                1..=4 => location.name[usize::from(kind - 1)] = value,
                 5 => location.offset = value,
                 6 => location.compressed_size = value,
                 7 => location.size = value,
@@ -202,36 +217,5 @@ impl Location {
             bytes = rest;
         }
         None
-    }
-
-    /// Adds `module/parent/base.extension`, and returns true, unless this is no real resource.
-    fn push_path<'a>(
-        &self,
-        strings: &'a Strings,
-        [module, parent, extension]: &mut [Recent<'a>; 3],
-        paths: &mut Paths,
-    ) -> Result<bool, ErrorKind> {
-        let module = module.get(strings, self.module)?;
-        if PSEUDO_MODULES.contains(&module) {
-            return Ok(false);
-        }
-        let parent = parent.get(strings, self.parent)?;
-        let base = strings.get(self.base)?;
-        let extension = extension.get(strings, self.extension)?;
-        let slash = if parent.is_empty() { "" } else { "/" };
-        let dot = if extension.is_empty() { "" } else { "." };
-        paths.push([module, "/", parent, slash, &base, dot, extension]);
-        Ok(true)
-    }
-
-    fn resource(&self, index_end: u64, file_len: u64) -> Option<Resource> {
-        let is_compressed = self.compressed_size != 0;
-        let stored_len = if is_compressed { self.compressed_size } else { self.size };
-        let offset = index_end.checked_add(self.offset)?;
-        (offset.checked_add(stored_len)? <= file_len).then_some(Resource {
-            offset,
-            stored_len: stored_len.try_into().ok()?,
-            is_compressed,
-        })
     }
 }

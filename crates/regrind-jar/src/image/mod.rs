@@ -3,6 +3,7 @@
 //! The format has no specification; `jdk.internal.jimage` in the JDK is its definition.
 
 mod index;
+mod listing;
 
 use std::fs::File;
 use std::io::Read;
@@ -10,11 +11,11 @@ use std::path::{Path, PathBuf};
 
 use rawzip::{FileReader, ReaderAt};
 
-use self::index::{ByteOrder, Index, Resource, Strings};
+use self::index::{ByteOrder, Index, Resource};
+pub(crate) use self::listing::ListedImage;
 use crate::ErrorKind;
-use crate::catalog::Catalog;
 use crate::deflate::{self, Framing};
-use crate::names::Modules;
+use crate::names::CLASS_SUFFIX;
 
 /// Opens the header of each layer of compression around a resource.
 const LAYER_MAGIC: u32 = 0xCAFE_FAFA;
@@ -22,6 +23,9 @@ const LAYER_HEADER_LEN: usize = 29;
 
 /// jlink has two compressors, and applies each at most once.
 const MAX_LAYERS: usize = 2;
+
+/// The bytes that list 4,096 modules, each of which a lookup may have to try.
+const MAX_MODULE_LIST_LEN: usize = 8 * 4096;
 
 pub(crate) fn path_in(home: &Path) -> PathBuf {
     home.join("lib").join("modules")
@@ -39,10 +43,7 @@ pub(crate) fn is_jdk_home(home: &Path) -> bool {
 }
 
 pub(crate) struct Image {
-    pub(crate) catalog: Catalog,
-    resources: Vec<Resource>,
-    strings: Strings,
-    order: ByteOrder,
+    index: Index,
     /// Reads at an offset on every system, so threads need no lock.
     file: FileReader,
 }
@@ -51,27 +52,43 @@ impl Image {
     pub(crate) fn open(path: &Path) -> Result<Self, ErrorKind> {
         let mut file = File::open(path)?;
         let file_len = file.metadata()?.len();
-        let index = Index::read(&mut file, file_len)?;
-        Ok(Self {
-            catalog: Catalog::new(index.paths, Modules::All),
-            resources: index.resources,
-            strings: index.strings,
-            order: index.order,
-            file: file.into(),
-        })
+        Ok(Self { index: Index::read(&mut file, file_len)?, file: file.into() })
     }
 
-    pub(crate) fn read(&self, index: usize, limit: u64) -> Result<Vec<u8>, ErrorKind> {
-        let resource = &self.resources[index];
+    /// The class of this internal name, from whichever module has it, found without a listing.
+    pub(crate) fn read_class(&self, name: &str, limit: u64) -> Result<Option<Vec<u8>>, ErrorKind> {
+        // A module has no class in the unnamed package.
+        let Some((package, _)) = name.rsplit_once('/') else { return Ok(None) };
+        let Some(modules) = self.index.find(&format!("/packages/{}", package.replace('/', ".")))? else {
+            return Ok(None);
+        };
+        if modules.stored_len > MAX_MODULE_LIST_LEN {
+            return Err(ErrorKind::corrupt("a package is in absurdly many modules"));
+        }
+        // For each module that has the package, or one below it: a word of flags, and its name's offset.
+        for module in self
+            .read(&modules, MAX_MODULE_LIST_LEN as u64)?
+            .chunks_exact(8)
+            .filter_map(|pair| self.index.order.u32(&pair[4..]))
+        {
+            let path = format!("/{}/{name}{CLASS_SUFFIX}", self.index.string(module.into())?);
+            if let Some(class) = self.index.find(&path)? {
+                return self.read(&class, limit).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    fn read(&self, resource: &Resource, limit: u64) -> Result<Vec<u8>, ErrorKind> {
         let mut data = vec![0; resource.stored_len];
         self.file.read_exact_at(&mut data, resource.offset)?;
         if !resource.is_compressed {
             return Ok(data);
         }
         for _ in 0..MAX_LAYERS {
-            let layer = Layer::parse(&data, self.order)
+            let layer = Layer::parse(&data, self.index.order)
                 .ok_or_else(|| ErrorKind::corrupt("the compression header is invalid"))?;
-            let compressor = self.strings.get(layer.compressor.into())?;
+            let compressor = self.index.string(layer.compressor.into())?;
             if compressor != "zip" {
                 let feature = format!("jlink's {} compression", compressor.escape_debug());
                 return Err(ErrorKind::Unsupported(feature));

@@ -1,11 +1,12 @@
-//! A jimage writer. It leaves the hash table empty.
+//! A jimage writer.
 
 use libdeflater::{CompressionLvl, Compressor};
 
 #[derive(Default)]
 pub struct Image {
     big_endian: bool,
-    offsets: Vec<usize>,
+    /// Of each location, with its path.
+    offsets: Vec<(usize, String)>,
     locations: Vec<u8>,
     strings: Vec<u8>,
     data: Vec<u8>,
@@ -17,18 +18,19 @@ impl Image {
     }
 
     /// Adds `module/path`, wrapped by each of `compressors` in turn.
-    pub fn with(mut self, path: &str, data: &str, compressors: &[&str]) -> Self {
+    pub fn with(mut self, path: &str, data: impl AsRef<[u8]>, compressors: &[&str]) -> Self {
+        self.offsets.push((self.locations.len(), format!("/{path}")));
+        let data = data.as_ref();
         let (module, path) = path.split_once('/').unwrap();
         let (parent, name) = path.rsplit_once('/').unwrap_or(("", path));
         let (base, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        let mut stored = data.as_bytes().to_vec();
+        let mut stored = data.to_vec();
         for (depth, compressor) in compressors.iter().enumerate() {
             stored = self.layer(&stored, compressor, depth == 0);
         }
         let names = [module, parent, base, extension].map(|text| self.string(text));
         let compressed_size = if compressors.is_empty() { 0 } else { stored.len() };
         let numbers = [self.data.len(), compressed_size, data.len()];
-        self.offsets.push(self.locations.len());
         for (kind, value) in (1..).zip(names.into_iter().chain(numbers)) {
             self.locations.push(kind << 3 | 1);
             self.locations.extend(u16::try_from(value).unwrap().to_be_bytes());
@@ -38,11 +40,33 @@ impl Image {
         self
     }
 
+    /// Adds the list of the modules that have `package`.
+    pub fn with_package(mut self, package: &str, modules: &[&str]) -> Self {
+        let words = Vec::from_iter(modules.iter().flat_map(|module| [0, self.string(module)]));
+        let data = Vec::from_iter(words.into_iter().flat_map(|word| self.number(word, 4)));
+        self.with(&format!("packages/{package}"), data, &[])
+    }
+
+    /// The redirects and the offsets. One seed, found by trial, sends each path to a slot of its own.
+    fn hash_table(&self) -> [Vec<usize>; 2] {
+        let count = self.offsets.len();
+        let slot = |path: &str, seed: u32| {
+            let step = |hash: u32, byte: &u8| hash.wrapping_mul(0x0100_0193) ^ u32::from(*byte);
+            (cesu8::to_java_cesu8(path).iter().fold(seed, step) & 0x7FFF_FFFF) as usize % count
+        };
+        let fill = |seed| {
+            let mut offsets = vec![None; count];
+            self.offsets.iter().for_each(|(offset, path)| offsets[slot(path, seed)] = Some(*offset));
+            Some([vec![seed as usize; count], offsets.into_iter().collect::<Option<_>>()?])
+        };
+        (1..10_000).find_map(fill).expect("no seed fits: use an odd number of paths")
+    }
+
     pub fn bytes(&self) -> Vec<u8> {
         let count = self.offsets.len();
         let sizes = [count, count, self.locations.len(), self.strings.len()];
         let words = [0xCAFE_DADA, 1 << 16, 0].into_iter().chain(sizes);
-        let words = words.chain(vec![0; count]).chain(self.offsets.iter().rev().copied());
+        let words = words.chain(self.hash_table().concat());
         let head = Vec::from_iter(words.flat_map(|word| self.number(word, 4)));
         [&head[..], &self.locations, &self.strings, &self.data].concat()
     }
