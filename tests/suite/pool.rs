@@ -220,3 +220,24 @@ fn a_special_call_of_a_default_method_runs() -> Result<()> {
     jvm::assert_prints(&moved(&class.to_bytes()?)?, "run", "true");
     Ok(())
 }
+
+#[test]
+fn a_scan_finds_a_constant_wherever_it_stands() -> Result<()> {
+    let text = |number: i64| JavaStr::from("x".repeat(usize::try_from(number % 7).unwrap()) + &number.to_string());
+    let (mut pool, mut indices) = (PoolBuilder::new(), Vec::new());
+    for number in 0..40 {
+        let constants = [text(number).into(), Constant::Class(text(number).into()), Constant::Long(number)];
+        for constant in constants {
+            indices.push((pool.constant(&constant)?, constant));
+            let mut file = ClassFile::new(Version::JAVA_8);
+            file.constant_pool = pool.pool().clone();
+            let reader = PoolReader::of(&ClassFile::parse(file.to_bytes()?)?);
+            for (index, constant) in &indices {
+                // A new builder has no table yet, and what is read back is found by its address.
+                assert_eq!(PoolBuilder::over(&reader).constant(constant)?, *index);
+                assert_eq!(PoolBuilder::over(&reader).constant(&reader.constant(*index)?)?, *index);
+            }
+        }
+    }
+    Ok(())
+}

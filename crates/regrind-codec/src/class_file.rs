@@ -6,6 +6,7 @@ use std::sync::Arc;
 use binrw::{BinRead, BinResult, BinWrite, Endian};
 
 use crate::attribute::AttributeList;
+use crate::direct::MEMBER_HEAD_LEN;
 use crate::flags::{ClassFlags, FieldFlags, MethodFlags};
 use crate::index::{ClassIndex, Utf8Index};
 use crate::layout::{Trace, Tracer, Value};
@@ -87,7 +88,7 @@ impl ClassFile {
         Self::parse_shared(&Arc::from(bytes.as_ref()))
     }
 
-    fn parse_shared(buffer: &Arc<[u8]>) -> Result<Self, DecodeError> {
+    pub(crate) fn parse_shared(buffer: &Arc<[u8]>) -> Result<Self, DecodeError> {
         let mut input = Input::new(buffer, 0);
         match read(&mut input, Context::sharing(buffer, buffer.len())) {
             Ok(class) if input.rest().is_empty() => Ok(class),
@@ -106,15 +107,20 @@ impl ClassFile {
     }
 
     /// How many bytes the fields and the methods take, with their counts.
-    #[doc(hidden)]
     #[inline]
-    pub fn members_len(&self) -> usize {
-        let fields: usize = self.fields.iter().map(|field| 8 + field.attributes.encoded_len()).sum();
-        4 + fields + self.methods.iter().map(|method| 8 + method.attributes.encoded_len()).sum::<usize>()
+    fn members_len(&self) -> usize {
+        let len = |attributes: &AttributeList| MEMBER_HEAD_LEN + attributes.encoded_len();
+        let fields: usize = self.fields.iter().map(|field| len(&field.attributes)).sum();
+        4 + fields + self.methods.iter().map(|method| len(&method.attributes)).sum::<usize>()
+    }
+
+    #[inline]
+    pub(crate) fn len_before_members(&self) -> usize {
+        18 + self.constant_pool.encoded_len() + 2 * self.interfaces.len()
     }
 
     pub(crate) fn len_without_members(&self) -> usize {
-        20 + self.constant_pool.encoded_len() + 2 * self.interfaces.len() + self.attributes.encoded_len()
+        self.len_before_members() + 2 + self.attributes.encoded_len()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The constant pool, held as its bytes and decoded on demand.
 
 use std::fmt;
+use std::hint::select_unpredictable;
 use std::io::{Read, Seek, Write};
 
 use binrw::{BinRead, BinResult, BinWrite, Endian};
@@ -88,21 +89,53 @@ impl ConstantPool {
 
     /// The first `Utf8` with exactly these bytes, found by a scan.
     pub fn find_utf8(&self, text: &[u8]) -> Option<Utf8Index> {
-        let [high, low] = u16::try_from(text.len()).ok()?.to_be_bytes();
-        let (parsed, first) = (&*self.parsed, text.first().copied());
-        // One comparison of the tag, the length and the first byte rules nearly every constant out.
-        let head = first.map(|first| [ConstantKind::Utf8.to_byte(), high, low, first]);
-        let may_match = |&start: &u32| {
-            parsed.get(start as usize..).and_then(<[u8]>::first_chunk).zip(head).is_none_or(|(own, head)| *own == head)
-        };
-        let mut next = 1;
-        loop {
-            next += self.starts.get(next..)?.iter().position(may_match)? + 1;
-            let index = Utf8Index((next - 1).try_into().ok()?);
-            if self.utf8_or_none(index) == Some(text) {
-                return Some(index);
+        let len = 3 + u32::from(u16::try_from(text.len()).ok()?);
+        self.find_of_len(len, |index| self.is_utf8(index.into(), text)).map(Utf8Index::from)
+    }
+
+    /// The first constant of `kind` that consists of a reference to `text`, as a `Class` or a `String` does.
+    #[doc(hidden)]
+    pub fn find_named(&self, kind: ConstantKind, text: &[u8]) -> Option<PoolIndex> {
+        // The text is compared first: it nearly always differs, while kinds alternate beyond prediction.
+        self.find_of_len(kind.fixed_len().try_into().ok()?, |index| match *self.encoded_from(index) {
+            [tag, high, low, ..] => {
+                self.is_utf8(Utf8Index(u16::from_be_bytes([high, low])), text) && tag == kind.to_byte()
+            }
+            _ => false,
+        })
+    }
+
+    #[inline(always)]
+    fn is_utf8(&self, index: Utf8Index, text: &[u8]) -> bool {
+        self.utf8_or_none(index).is_some_and(|own| (own.len(), own.last()) == (text.len(), text.last()) && own == text)
+    }
+
+    /// The first constant of `len` bytes for which `is_match` holds; it may be asked about others too.
+    /// Each ends where the next starts, so the starts alone rule most out, many at a time.
+    #[inline(always)]
+    fn find_of_len(&self, len: u32, is_match: impl Fn(PoolIndex) -> bool) -> Option<PoolIndex> {
+        const LANES: usize = 32;
+        let mut padded = [self.encoded_len().try_into().ok()?; LANES + 1];
+        for first in (0..self.starts.len()).step_by(LANES) {
+            let rest = &self.starts[first..];
+            let starts = match rest.first_chunk() {
+                Some(starts) => starts,
+                None => {
+                    padded[..rest.len()].copy_from_slice(rest);
+                    &padded
+                }
+            };
+            let fits = |lane: usize| u32::from(starts[lane + 1].wrapping_sub(starts[lane]) == len) << lane;
+            let mut lanes = (0..LANES).fold(0, |lanes, lane| lanes | fits(lane));
+            while lanes != 0 {
+                let index = PoolIndex((first + lanes.trailing_zeros() as usize).try_into().ok()?);
+                if is_match(index) {
+                    return Some(index);
+                }
+                lanes &= lanes - 1;
             }
         }
+        None
     }
 
     /// The `Utf8` of this pool that `text` was taken from, which needs no look at its bytes.
@@ -121,12 +154,8 @@ impl ConstantPool {
         let (mut slot, mut len) = (1, self.slots());
         while len > 1 {
             let middle = slot + len / 2;
-            let middle = middle + usize::from(self.starts[middle] == UNUSABLE);
-            slot = std::hint::select_unpredictable(
-                self.starts.get(middle).is_some_and(|&own| own <= start),
-                slot + len / 2,
-                slot,
-            );
+            let own = self.starts[middle].min(self.starts.get(middle + 1).copied().unwrap_or(UNUSABLE));
+            slot = select_unpredictable(own <= start, middle, slot);
             len -= len / 2;
         }
         let slot = slot + usize::from(*self.starts.get(slot)? == UNUSABLE);
@@ -198,6 +227,13 @@ impl ConstantPool {
     #[inline(always)]
     pub fn utf8(&self, index: Utf8Index) -> Result<JavaStr, IndexError> {
         Ok(JavaStr::shared(Window::onto(self.utf8_bytes(index)?, self.parsed.window())))
+    }
+
+    /// The string of `part`, which shares this pool's buffer if it is a slice of a constant's bytes.
+    #[doc(hidden)]
+    #[inline]
+    pub fn slice_ref(&self, part: &[u8]) -> JavaStr {
+        JavaStr::shared(Window::onto(part, self.parsed.window()))
     }
 
     /// The index of the name in the `Class` at `index`.
@@ -357,7 +393,7 @@ fn scan(bytes: &[u8], count: usize, starts: &mut Vec<u32>) -> Result<usize, Deco
         *start = at;
         let fixed = u32::from(FIXED_LEN[usize::from(tag)]);
         // Strings and references alternate beyond prediction, so this must not be a branch.
-        let len = std::hint::select_unpredictable(tag == 1, 3 + u32::from(u16::from_be_bytes([high, low])), fixed);
+        let len = select_unpredictable(tag == 1, 3 + u32::from(u16::from_be_bytes([high, low])), fixed);
         if len == 0 {
             return Err(DecodeErrorKind::UnknownTag { of: "kind of constant", tag });
         }

@@ -52,7 +52,8 @@ impl<'a> Context<'a> {
                 let rest = buffer.get(start..self.end as usize).unwrap_or_default();
                 let len = measure(rest)?;
                 let window = Window::new(buffer, start..start.saturating_add(len)).filter(|_| len <= rest.len());
-                Bytes::shared(window.ok_or(DecodeErrorKind::UnexpectedEnd)?)
+                let Some(window) = window else { return Err(DecodeErrorKind::UnexpectedEnd.into()) };
+                Bytes::shared(window)
             }
             _ => copy_measured(reader, measure)?,
         };

@@ -34,6 +34,20 @@ impl Bits {
         self.0.iter().zip(&other.0).all(|(own, other)| own & !other == 0)
     }
 
+    /// The members, rising.
+    #[inline]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = usize> {
+        let (mut words, mut first, mut rest) = (self.0.iter().enumerate(), 0, 0_u64);
+        std::iter::from_fn(move || {
+            while rest == 0 {
+                (first, rest) = words.next().map(|(number, &word)| (64 * number, word))?;
+            }
+            let member = first + rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            Some(member)
+        })
+    }
+
     /// The greatest member below `number`.
     pub(crate) fn before(&self, number: usize) -> Option<usize> {
         (0..number).rev().find(|&candidate| self.contains(candidate))

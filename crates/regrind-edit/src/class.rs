@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use regrind_codec::attribute::Location;
+use regrind_codec::direct::parse_in_place;
 use regrind_codec::flags::ClassFlags;
 use regrind_codec::{ClassFile, ClassName, ConstantKind, Version};
 use regrind_pool::PoolReader;
 
 use crate::attribute::Attributes;
-use crate::origin::Origin;
+use crate::origin::{Origin, StoredMember};
 use crate::select::position;
 use crate::write::write_class;
 use crate::{CodeEditor, Error, ErrorKind, Field, Hierarchy, Method, Result, WriteOptions, Written};
@@ -67,7 +68,49 @@ impl Class {
     /// # Errors
     /// If the bytes are not a class file, or the class or a member has no proper name or descriptor.
     pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self> {
-        ClassFile::parse(bytes)?.try_into()
+        Self::read(Arc::from(bytes.as_ref()))
+    }
+
+    fn read(bytes: Arc<[u8]>) -> Result<Self> {
+        let (file, members) = parse_in_place(&bytes)?;
+        let name = file.constant_pool.class_name(file.this_class)?;
+        let origin = Arc::new(Origin {
+            reader: PoolReader::new(file.constant_pool, file.attributes.clone()),
+            version: file.version,
+            name: name.clone(),
+            this_class: file.this_class,
+            super_class: file.super_class,
+            interfaces: file.interfaces.into(),
+            bytes,
+            members,
+        });
+        let pool = origin.reader.pool();
+        let read = || {
+            let mut class = Self {
+                origin: Some(Arc::clone(&origin)),
+                version: file.version,
+                flags: file.flags,
+                name,
+                superclass: file.super_class.non_zero().map(|index| pool.class_name(index)).transpose()?,
+                interfaces: origin.interfaces.iter().map(|&index| pool.class_name(index)).collect::<Result<_, _>>()?,
+                fields: Vec::with_capacity(file.fields.len()),
+                methods: Vec::with_capacity(file.methods.len()),
+                attributes: Attributes::stored(file.attributes, &origin, Location::Class),
+            };
+            const COUNT_LEN: usize = size_of::<u16>();
+            let mut next = members + COUNT_LEN;
+            for field in file.fields {
+                let stored = StoredMember::take(&mut next, &field.attributes);
+                class.fields.push(Field::read(field, stored, &origin)?);
+            }
+            next += COUNT_LEN;
+            for method in file.methods {
+                let stored = StoredMember::take(&mut next, &method.attributes);
+                class.methods.push(Method::read(method, stored, &origin)?);
+            }
+            Ok(class)
+        };
+        read().map_err(|error: Error| error.in_class(&origin.name))
     }
 
     /// Writes the class, knowing no other class.
@@ -253,37 +296,6 @@ impl TryFrom<ClassFile> for Class {
     type Error = Error;
 
     fn try_from(file: ClassFile) -> Result<Self> {
-        let name = file.constant_pool.class_name(file.this_class)?;
-        let origin = Arc::new(Origin {
-            members_len: file.members_len(),
-            reader: PoolReader::new(file.constant_pool, file.attributes.clone()),
-            version: file.version,
-            name: name.clone(),
-            this_class: file.this_class,
-            super_class: file.super_class,
-            interfaces: file.interfaces.into(),
-        });
-        let pool = origin.reader.pool();
-        let read = || {
-            let mut class = Self {
-                origin: Some(Arc::clone(&origin)),
-                version: file.version,
-                flags: file.flags,
-                name,
-                superclass: file.super_class.non_zero().map(|index| pool.class_name(index)).transpose()?,
-                interfaces: origin.interfaces.iter().map(|&index| pool.class_name(index)).collect::<Result<_, _>>()?,
-                fields: Vec::with_capacity(file.fields.len()),
-                methods: Vec::with_capacity(file.methods.len()),
-                attributes: Attributes::stored(file.attributes, &origin, Location::Class),
-            };
-            for (field, position) in file.fields.into_iter().zip(0..u16::MAX) {
-                class.fields.push(Field::read(field, position, &origin)?);
-            }
-            for (method, position) in file.methods.into_iter().zip(0..u16::MAX) {
-                class.methods.push(Method::read(method, position, &origin)?);
-            }
-            Ok(class)
-        };
-        read().map_err(|error: Error| error.in_class(&origin.name))
+        Self::parse(file.to_bytes()?)
     }
 }

@@ -28,6 +28,7 @@ pub struct Field {
     name: JavaStr,
     descriptor: Type,
     attributes: Attributes,
+    /// For as long as it has the name, the type and the list of attributes that it had there.
     pub(crate) stored: Option<StoredMember>,
 }
 
@@ -38,14 +39,14 @@ impl Field {
     }
 
     #[inline(always)]
-    pub(crate) fn read(info: FieldInfo, position: u16, origin: &Arc<Origin>) -> Result<Self> {
+    pub(crate) fn read(info: FieldInfo, stored: StoredMember, origin: &Arc<Origin>) -> Result<Self> {
         let pool = origin.reader.pool();
         Ok(Self {
             flags: info.flags,
             name: pool.utf8(info.name)?,
             descriptor: pool.utf8(info.descriptor)?.try_into()?,
             attributes: Attributes::stored(info.attributes, origin, Location::Field),
-            stored: Some(StoredMember { position, name: info.name, descriptor: info.descriptor }),
+            stored: Some(stored),
         })
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use regrind_codec::attribute::{AttributeKind, Location};
 use regrind_codec::flags::MethodFlags;
+use regrind_codec::index::Utf8Index;
 use regrind_codec::{JavaStr, MethodDescriptor, MethodInfo, SyntaxError};
 
 use crate::attribute::Attributes;
@@ -24,13 +25,13 @@ use crate::{Code, CodeEditor, Error, Insns, Result};
 #[derive(Clone, Debug)]
 pub struct Method {
     pub(crate) header: Header,
-    /// The header that the stored body was made for, once that has been changed.
-    stored_header: Option<Box<Header>>,
+    /// Whether that may differ from the one that the stored body was made for.
+    pub(crate) has_other_header: bool,
     attributes: Attributes,
     /// The list that has the stored body, once `attributes` has been lent, and so may have been replaced.
     stored_attributes: Option<Box<Attributes>>,
     pub(crate) body: Body,
-    pub(crate) stored: Option<StoredMember>,
+    stored: Option<StoredMember>,
 }
 
 /// All that a method's code can tell about the method.
@@ -52,6 +53,18 @@ pub(crate) enum Body {
 }
 
 impl Header {
+    #[inline(always)]
+    fn read((flags, name, descriptor): (MethodFlags, Utf8Index, Utf8Index), origin: &Origin) -> Result<Self> {
+        let pool = origin.reader.pool();
+        Ok(Self { flags, name: pool.utf8(name)?, descriptor: pool.utf8(descriptor)?.try_into()? })
+    }
+
+    /// That of a method as it was parsed.
+    pub(crate) fn stored(method: StoredMember, origin: &Origin) -> Result<Self> {
+        let (flags, name, descriptor) = method.head(origin);
+        Self::read((MethodFlags::from_bits(flags), name, descriptor), origin)
+    }
+
     pub(crate) fn is_static(&self) -> bool {
         // Before version 51, a class initializer is static whatever its flags say (JVMS 2.9.2).
         self.flags.contains(MethodFlags::STATIC) || self.name.as_bytes() == b"<clinit>"
@@ -98,7 +111,7 @@ impl Method {
     pub fn new(flags: MethodFlags, name: impl Into<JavaStr>, descriptor: MethodDescriptor) -> Self {
         let header = Header { flags, name: name.into(), descriptor };
         let (attributes, body) = (Attributes::new(), Body::Removed);
-        Self { header, stored_header: None, attributes, stored_attributes: None, body, stored: None }
+        Self { header, has_other_header: false, attributes, stored_attributes: None, body, stored: None }
     }
 
     /// A method without attributes or code, from a name and a descriptor such as `stop(I)V`.
@@ -121,16 +134,10 @@ impl Method {
     }
 
     #[inline(always)]
-    pub(crate) fn read(info: MethodInfo, position: u16, origin: &Arc<Origin>) -> Result<Self> {
-        let pool = origin.reader.pool();
-        let header = Header {
-            flags: info.flags,
-            name: pool.utf8(info.name)?,
-            descriptor: pool.utf8(info.descriptor)?.try_into()?,
-        };
-        let attributes = Attributes::stored(info.attributes, origin, Location::Method);
-        let stored = Some(StoredMember { position, name: info.name, descriptor: info.descriptor });
-        Ok(Self { header, stored_header: None, attributes, stored_attributes: None, body: Body::Stored, stored })
+    pub(crate) fn read(info: MethodInfo, stored: StoredMember, origin: &Arc<Origin>) -> Result<Self> {
+        let header = Header::read((info.flags, info.name, info.descriptor), origin)?;
+        let (attributes, stored) = (Attributes::stored(info.attributes, origin, Location::Method), Some(stored));
+        Ok(Self { header, has_other_header: false, attributes, stored_attributes: None, body: Body::Stored, stored })
     }
 
     /// The flags.
@@ -188,7 +195,6 @@ impl Method {
     /// The attributes, to change.
     pub fn attributes_mut(&mut self) -> &mut Attributes {
         self.stored_attributes.get_or_insert_with(|| Box::new(self.attributes.as_stored()));
-        self.stored = None;
         &mut self.attributes
     }
 
@@ -257,9 +263,17 @@ impl Method {
         self.code_mut()?.map_or(Ok(()), |mut code| code.decode_all())
     }
 
-    /// The header that the stored body was made for, if the method's is another by now.
-    pub(crate) fn former_header(&self) -> Option<&Header> {
-        self.stored_header.as_deref()
+    /// The header that the stored body was made for, if the method's may be another by now.
+    #[inline]
+    pub(crate) fn former_header(&self) -> Result<Option<Header>> {
+        let stored = self.stored.filter(|_| self.has_other_header).zip(self.stored_attributes().origin());
+        stored.map(|(stored, origin)| Header::stored(stored, origin)).transpose()
+    }
+
+    /// Where it was parsed, if it still has the header and the list of attributes that it had there.
+    #[inline]
+    pub(crate) fn stored(&self) -> Option<StoredMember> {
+        self.stored.filter(|_| !self.has_other_header && self.stored_attributes.is_none())
     }
 
     #[inline]
@@ -298,14 +312,14 @@ impl Method {
     }
 
     fn open_stored(&self) -> Result<Option<Arc<StoredCode>>> {
-        let Some((stored, origin)) = self.stored_attributes().find_stored(AttributeKind::Code) else { return Ok(None) };
+        let code = self.stored_attributes().find_stored(AttributeKind::Code);
+        let (Some((code, origin)), Some(method)) = (code, self.stored) else { return Ok(None) };
         let locate = |error: Error| error.in_member(self.key()).in_class(&origin.name);
-        StoredCode::open(stored, origin, self.former_header().unwrap_or(&self.header)).map(Some).map_err(locate)
+        StoredCode::open(code, origin, method).map(Some).map_err(locate)
     }
 
     fn header_mut(&mut self) -> &mut Header {
-        self.stored_header.get_or_insert_with(|| Box::new(self.header.clone()));
-        self.stored = None;
+        self.has_other_header = true;
         &mut self.header
     }
 }

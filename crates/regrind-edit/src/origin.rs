@@ -1,11 +1,16 @@
 //! What the parts of a parsed class remember of it.
 
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use regrind_codec::attribute::AttributeList;
+use regrind_codec::direct::MEMBER_HEAD_LEN;
 use regrind_codec::index::{ClassIndex, Utf8Index};
 use regrind_codec::{ClassName, Version};
 use regrind_pool::PoolReader;
 
 /// The class that stored bytes came from, which alone gives them their meaning.
-#[derive(Debug)]
 pub(crate) struct Origin {
     pub(crate) reader: PoolReader,
     pub(crate) version: Version,
@@ -14,14 +19,40 @@ pub(crate) struct Origin {
     pub(crate) this_class: ClassIndex,
     pub(crate) super_class: ClassIndex,
     pub(crate) interfaces: Vec<ClassIndex>,
-    /// How many bytes the fields and methods took.
-    pub(crate) members_len: usize,
+    /// The whole class file.
+    pub(crate) bytes: Arc<[u8]>,
+    /// Where the fields and methods start in it.
+    pub(crate) members: usize,
 }
 
-/// Where a member was in its class, for as long as it has the name and descriptor that it had there.
+impl fmt::Debug for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Origin").field("name", &self.name).field("version", &self.version).finish_non_exhaustive()
+    }
+}
+
+/// Where a member is in its class file.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct StoredMember {
-    pub(crate) position: u16,
-    pub(crate) name: Utf8Index,
-    pub(crate) descriptor: Utf8Index,
+pub(crate) struct StoredMember(pub(crate) usize);
+
+impl StoredMember {
+    /// The member at `next`, which is moved behind it.
+    #[inline]
+    pub(crate) fn take(next: &mut usize, attributes: &AttributeList) -> Self {
+        Self(std::mem::replace(next, Self(*next).span(attributes).end))
+    }
+
+    /// Its flags, name and descriptor (JVMS 4.5, 4.6), in the class that it was parsed with.
+    #[inline]
+    pub(crate) fn head(self, origin: &Origin) -> (u16, Utf8Index, Utf8Index) {
+        let head = &origin.bytes[self.0..][..MEMBER_HEAD_LEN];
+        let word = |at: usize| u16::from_be_bytes([head[at], head[at + 1]]);
+        (word(0), Utf8Index(word(2)), Utf8Index(word(4)))
+    }
+
+    /// Its bytes, given its stored attributes.
+    #[inline]
+    pub(crate) fn span(self, attributes: &AttributeList) -> Range<usize> {
+        self.0..self.0 + MEMBER_HEAD_LEN + attributes.encoded_len()
+    }
 }

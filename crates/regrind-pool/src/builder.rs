@@ -312,22 +312,24 @@ impl PoolBuilder {
         key: Key<'_>,
         build: impl FnOnce(&mut Self) -> Result<Entry, PoolError>,
     ) -> Result<Index, PoolError> {
-        let is_hashed = self.lookup.is_hashed(key.kind);
-        if is_hashed && let Some(found) = self.lookup.find(&self.pool, &key) {
+        let hash = self.lookup.hash(&key);
+        if let Some(found) = hash.and_then(|hash| self.lookup.find_hashed(&self.pool, &key, hash)) {
             return Ok(found.into());
         }
         self.all_or_nothing(|pool| {
             let slots = pool.slots();
             let entry = build(pool)?;
             // The parts come first: if one of them is new, so is the whole, and a scan is saved.
-            if !is_hashed
+            if hash.is_none()
                 && pool.slots() == slots
-                && let Some(found) = pool.lookup.find(&pool.pool, &key)
+                && let Some(found) = pool.lookup.find_unhashed(&pool.pool, &key)
             {
                 return Ok(found.into());
             }
             let index = pool.pool.push(entry)?;
-            pool.lookup.add(&pool.pool, &key, index);
+            if let Some(hash) = hash.or_else(|| pool.lookup.hash(&key)) {
+                pool.lookup.add(hash, index);
+            }
             Ok(index.into())
         })
     }

@@ -48,9 +48,10 @@ impl<'a> Key<'a> {
         Some(Self { kind: entry.kind(), number, texts: [&[]; 3] })
     }
 
-    /// The text, if this is the key of a `Utf8`.
-    pub(crate) fn as_utf8(&self) -> Option<&'a [u8]> {
-        (self.kind == ConstantKind::Utf8).then_some(self.texts[0])
+    /// The text, if that is all of the constant.
+    pub(crate) fn as_text(&self) -> Option<&'a [u8]> {
+        use ConstantKind::{Class, MethodType, Module, Package, String, Utf8};
+        matches!(self.kind, Utf8 | Class | String | MethodType | Module | Package).then_some(self.texts[0])
     }
 
     /// The key of the constant at `index`, unless that is malformed. `first_equal` has, for each

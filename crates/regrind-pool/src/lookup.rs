@@ -14,7 +14,8 @@ use crate::key::Key;
 /// Hashing the constants of a kind costs about as much as this many scans for one of them.
 const fn scans_before_hashing(kind: ConstantKind) -> u8 {
     match kind {
-        ConstantKind::Utf8 => 16,
+        ConstantKind::Utf8 => 32,
+        ConstantKind::Class => 3,
         _ => 1,
     }
 }
@@ -33,33 +34,37 @@ pub(crate) struct Lookup {
 
 impl Lookup {
     #[inline]
-    pub(crate) fn is_hashed(&self, kind: ConstantKind) -> bool {
+    fn is_hashed(&self, kind: ConstantKind) -> bool {
         self.scans[usize::from(kind.to_byte())] > scans_before_hashing(kind)
     }
 
-    /// The first constant with this key.
+    /// The hash of `key`, if constants of its kind are hashed.
     #[inline]
-    pub(crate) fn find(&mut self, pool: &ConstantPool, key: &Key<'_>) -> Option<PoolIndex> {
-        if !self.is_hashed(key.kind) {
-            self.scans[usize::from(key.kind.to_byte())] += 1;
-            if !self.is_hashed(key.kind) {
-                return self.scan(pool, key);
-            }
-            self.hash_all(pool, key.kind);
-        }
-        let is_match = |index: &PoolIndex| Key::at(pool, &self.first_equal, *index).as_ref() == Some(key);
-        self.hashed.raw_entry_v1().from_hash(self.hashed.hasher().hash_one(key), is_match).map(|(index, ())| *index)
+    pub(crate) fn hash(&self, key: &Key<'_>) -> Option<u64> {
+        self.is_hashed(key.kind).then(|| self.hashed.hasher().hash_one(key))
     }
 
-    /// Takes note of a constant that is in the pool now.
+    /// The first constant with this key, which has this [`hash`](Self::hash).
     #[inline]
-    pub(crate) fn add(&mut self, pool: &ConstantPool, key: &Key<'_>, index: PoolIndex) {
-        if self.is_hashed(key.kind) {
-            let hash = self.hashed.hasher().hash_one(key);
-            let is_match = |index: &PoolIndex| Key::at(pool, &self.first_equal, *index).as_ref() == Some(key);
-            if let RawEntryMut::Vacant(vacant) = self.hashed.raw_entry_mut_v1().from_hash(hash, is_match) {
-                vacant.insert_hashed_nocheck(hash, index, ());
-            }
+    pub(crate) fn find_hashed(&self, pool: &ConstantPool, key: &Key<'_>, hash: u64) -> Option<PoolIndex> {
+        let is_match = |index: &PoolIndex| Key::at(pool, &self.first_equal, *index).as_ref() == Some(key);
+        self.hashed.raw_entry_v1().from_hash(hash, is_match).map(|(index, ())| *index)
+    }
+
+    /// The first constant with this key, whose kind is not hashed so far.
+    #[inline]
+    pub(crate) fn find_unhashed(&mut self, pool: &ConstantPool, key: &Key<'_>) -> Option<PoolIndex> {
+        self.scans[usize::from(key.kind.to_byte())] += 1;
+        let Some(hash) = self.hash(key) else { return self.scan(pool, key) };
+        self.hash_all(pool, key.kind);
+        self.find_hashed(pool, key, hash)
+    }
+
+    /// Takes note of a constant that equals no other so far.
+    #[inline]
+    pub(crate) fn add(&mut self, hash: u64, index: PoolIndex) {
+        if let RawEntryMut::Vacant(vacant) = self.hashed.raw_entry_mut_v1().from_hash(hash, |_| false) {
+            vacant.insert_hashed_nocheck(hash, index, ());
         }
     }
 
@@ -69,8 +74,9 @@ impl Lookup {
     }
 
     fn scan(&self, pool: &ConstantPool, key: &Key<'_>) -> Option<PoolIndex> {
-        match key.as_utf8() {
-            Some(text) => pool.find_utf8(text).map(PoolIndex::from),
+        match key.as_text() {
+            Some(text) if key.kind == ConstantKind::Utf8 => pool.find_utf8(text).map(PoolIndex::from),
+            Some(text) => pool.find_named(key.kind, text),
             None => {
                 pool.indices_of(key.kind).find(|&index| Key::at(pool, &self.first_equal, index).as_ref() == Some(key))
             }
@@ -81,8 +87,11 @@ impl Lookup {
     fn hash_all(&mut self, pool: &ConstantPool, kind: ConstantKind) {
         self.hashed.reserve(pool.slots() / if kind == ConstantKind::Utf8 { 1 } else { 8 } + 16);
         for index in pool.indices_of(kind) {
-            if let Some(key) = Key::at(pool, &self.first_equal, index) {
-                self.add(pool, &key, index);
+            let Some(key) = Key::at(pool, &self.first_equal, index) else { continue };
+            let hash = self.hashed.hasher().hash_one(key);
+            let is_match = |index: &PoolIndex| Key::at(pool, &self.first_equal, *index) == Some(key);
+            if let RawEntryMut::Vacant(vacant) = self.hashed.raw_entry_mut_v1().from_hash(hash, is_match) {
+                vacant.insert_hashed_nocheck(hash, index, ());
             }
         }
     }

@@ -82,6 +82,20 @@ fn a_name_that_several_members_have_is_ambiguous() -> Result<()> {
 }
 
 #[test]
+fn members_keep_their_bytes_in_any_order_and_take_new_flags() -> Result<()> {
+    let before = ClassFile::parse(fixtures::class("Declarations"))?;
+    let (mut class, mut expected) = (Class::try_from(before.clone())?, before);
+    class.methods_mut().rotate_left(2);
+    expected.methods.rotate_left(2);
+    class.methods_mut().remove(1);
+    expected.methods.remove(1);
+    class.fields_mut()[1].set_flags(FieldFlags::VOLATILE);
+    expected.fields[1].flags = FieldFlags::VOLATILE;
+    assert_eq!(ClassFile::parse(class.to_bytes()?)?, expected);
+    Ok(())
+}
+
+#[test]
 fn a_member_cannot_be_there_twice() -> Result<()> {
     let engine = Class::parse(fixtures::class("Engine"))?;
     let changes: [fn(&mut Class); 3] = [

@@ -106,12 +106,17 @@ pub enum StackMapFrame {
 const WHAT: &str = "kind of frame";
 
 /// What a frame's first byte says, apart from a short delta.
-#[derive(Clone, Copy)]
-pub(crate) enum FrameTag {
+#[derive(Clone, Copy, Debug)]
+pub enum FrameTag {
+    /// The same locals, and an empty stack.
     Same,
+    /// The same locals, and one value on the stack.
     OneItem,
+    /// So many locals fewer.
     Chop(u8),
+    /// So many locals more.
     Append(u8),
+    /// Any locals and any stack.
     Full,
 }
 

@@ -312,7 +312,8 @@ impl BinRead for AttributeList {
         }
         let skip_one = |rest: &[u8], at: usize| at.checked_add(HEADER_LEN)?.checked_add(header(rest.get(at..)?)?.1);
         let measure = |rest: &[u8]| (0..count).try_fold(0, |at, _| skip_one(rest, at));
-        let encoded = context.take_measured(reader, |rest| measure(rest).ok_or(DecodeErrorKind::UnexpectedEnd))?;
+        // A list that is cut short is longer than any stream.
+        let encoded = context.take_measured(reader, |rest| Ok(measure(rest).unwrap_or(usize::MAX)))?;
         Ok(Self { count, encoded })
     }
 }

@@ -28,7 +28,7 @@
 mod annotation;
 mod code;
 mod declaration;
-mod frame;
+pub(crate) mod frame;
 mod list;
 mod module;
 mod table;
@@ -38,7 +38,7 @@ mod typed;
 pub use annotation::*;
 pub use code::*;
 pub use declaration::*;
-pub use frame::*;
+pub use frame::{StackMapFrame, StackMapTable, VerificationType};
 pub(crate) use list::append_attribute;
 pub use list::{AttributeList, RawAttribute, RawAttributes};
 pub use module::*;

@@ -1,15 +1,30 @@
 //! Encoding straight into a buffer, for the editor, which would only build structures to drop them.
 
+use std::sync::Arc;
+
 use binrw::BinWrite;
 
-use crate::attribute::{AttributeList, ExceptionHandler, append_attribute};
+use crate::attribute::{AttributeList, ExceptionHandler, StackMapFrame, append_attribute};
 use crate::index::Utf8Index;
 use crate::list::sealed::Count;
-use crate::{ClassFile, EncodeError};
+use crate::{ClassFile, DecodeError, EncodeError};
 
 mod relocate;
 
 pub use relocate::{Relocation, relocate};
+
+pub use crate::attribute::frame::FrameTag;
+
+/// The bytes of a member before its attributes' own: its flags, name, descriptor and their count.
+pub const MEMBER_HEAD_LEN: usize = 8;
+
+/// As [`ClassFile::parse`], without a copy of `bytes`. Also returns where the count of fields is in them.
+#[inline]
+pub fn parse_in_place(bytes: &Arc<[u8]>) -> Result<(ClassFile, usize), DecodeError> {
+    let class = ClassFile::parse_shared(bytes)?;
+    let members = class.len_before_members();
+    Ok((class, members))
+}
 
 /// Appends `value` to `out`, which is left as it was if that fails.
 #[inline(always)]
@@ -44,12 +59,34 @@ pub fn append_code_head(
     handlers.iter().try_for_each(|handler| append(out, handler))
 }
 
-/// The bytes of `class`, with `members` in the place of its fields, its methods and their counts.
-pub fn class_with_members(class: &ClassFile, members: &[u8]) -> Result<Vec<u8>, EncodeError> {
+/// Appends a [`StackMapFrame`] up to its types, in the shortest form.
+#[inline]
+pub fn append_frame_head(out: &mut Vec<u8>, tag: FrameTag, delta: u16) {
+    append_frame_head_as(out, tag, delta, StackMapFrame::short_delta(delta));
+}
+
+#[inline]
+fn append_frame_head_as(out: &mut Vec<u8>, tag: FrameTag, delta: u16, short: Option<u8>) {
+    match short.and_then(|delta| tag.short_byte(delta)) {
+        Some(byte) => out.push(byte),
+        None => {
+            let [high, low] = delta.to_be_bytes();
+            out.extend_from_slice(&[tag.long_byte(), high, low]);
+        }
+    }
+}
+
+/// The bytes of `class`, with the `len` that `members` appends in the place of its fields, its methods and their counts.
+#[inline]
+pub fn class_with_members(
+    class: &ClassFile,
+    len: usize,
+    members: impl FnOnce(&mut Vec<u8>),
+) -> Result<Vec<u8>, EncodeError> {
     let ClassFile { magic, version, constant_pool, flags, this_class, super_class, interfaces, attributes, .. } = class;
-    let mut out = Vec::with_capacity(class.len_without_members() + members.len());
+    let mut out = Vec::with_capacity(class.len_without_members() + len);
     append(&mut out, &(magic, version, constant_pool, flags, this_class, super_class, interfaces))?;
-    out.extend_from_slice(members);
+    members(&mut out);
     append(&mut out, attributes).map(|()| out)
 }
 

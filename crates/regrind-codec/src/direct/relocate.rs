@@ -1,6 +1,7 @@
 //! The commonest tables of a `Code`, copied with new offsets and never decoded.
 
-use crate::attribute::{AttributeKind, FrameTag, StackMapFrame};
+use super::{FrameTag, append_frame_head_as};
+use crate::attribute::{AttributeKind, StackMapFrame};
 use crate::index::ClassIndex;
 
 /// Where the parts of some code have gone. Each answer is `None` for what was never there.
@@ -74,13 +75,7 @@ impl Frames<'_> {
             (old_next, new_next) = (old + 1, new.checked_add(1)?);
             // A frame that does not move keeps its form, even if a shorter one would do.
             let short = StackMapFrame::short_delta(delta).filter(|_| short_delta.is_some() || delta != old_delta);
-            match short.and_then(|delta| tag.short_byte(delta)) {
-                Some(byte) => self.out.push(byte),
-                None => {
-                    let [high, low] = delta.to_be_bytes();
-                    self.out.extend_from_slice(&[tag.long_byte(), high, low]);
-                }
-            }
+            append_frame_head_as(self.out, tag, delta, short);
             match tag {
                 FrameTag::Same | FrameTag::Chop(_) => {}
                 FrameTag::OneItem => self.types(1, to)?,

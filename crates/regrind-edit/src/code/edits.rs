@@ -66,6 +66,13 @@ pub(crate) enum Content {
     Removed,
 }
 
+impl Node {
+    #[inline(always)]
+    fn unlinked(content: Content) -> Self {
+        Self { content, gap: None, previous: None, next: None }
+    }
+}
+
 impl Content {
     fn insn(&self) -> Option<&Insn> {
         if let Self::Insn(insn) = self { Some(insn) } else { None }
@@ -132,14 +139,19 @@ impl Edits {
         Ok(first)
     }
 
-    /// Adds a node that is not yet part of the sequence.
+    /// Adds a label that is not yet part of the sequence.
+    pub(crate) fn add_label(&mut self) -> Result<u32> {
+        self.nodes.push(Node::unlinked(Content::Label));
+        Ok(self.reserve(0)? - 1)
+    }
+
+    /// Adds instructions that are not yet part of the sequence, and returns the number behind the last.
     #[inline(always)]
-    pub(crate) fn add(&mut self, content: Content) -> Result<u32> {
-        let number = self.nodes.len().try_into().ok().filter(|&number| number < u32::MAX);
-        let number = number.ok_or(ErrorKind::CodeTooLarge { size: self.nodes.len() })?;
-        self.has_insertions |= matches!(content, Content::Insn(_));
-        self.nodes.push(Node { content, gap: None, previous: None, next: None });
-        Ok(number)
+    pub(crate) fn add_insns(&mut self, insns: impl Iterator<Item = Insn>) -> Result<u32> {
+        let before = self.nodes.len();
+        insns.for_each(|insn| self.nodes.push(Node::unlinked(Content::Insn(insn))));
+        self.has_insertions |= self.nodes.len() > before;
+        self.reserve(0)
     }
 
     pub(crate) fn start_of(&self, gap: GapKey) -> Cursor {

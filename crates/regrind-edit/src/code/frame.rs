@@ -81,7 +81,7 @@ impl Code {
         let read = || {
             let Some(table) = stored.stack_map()? else { return Ok(Vec::new()) };
             let (mut types, mut operands) = (Types::new(&NoHierarchy), Operands::default());
-            let signature = Signature::of(&stored.header, &stored.origin.name, &mut types);
+            let signature = Signature::of(&stored.header()?, &stored.origin.name, &mut types);
             let frames = Frames::expand(&table, &signature, stored.origin.reader.pool(), &mut operands, &mut types)?;
             let symbolic =
                 |slots: &[Ty]| Ty::entries(slots).map(|ty| symbolic(ty, &types, stored)).collect::<Result<_>>();

@@ -268,9 +268,9 @@ impl Code {
     /// Names the method that the code was parsed from in `error`.
     #[cold]
     fn locate(&self, error: Error) -> Error {
-        match &self.stored {
-            Some(stored) => error.in_member(stored.header.key()).in_class(&stored.origin.name),
-            None => error,
+        match self.stored.as_ref().map(|stored| (stored.header(), &stored.origin.name)) {
+            Some((Ok(header), class)) => error.in_member(header.key()).in_class(class),
+            _ => error,
         }
     }
 }

@@ -62,7 +62,7 @@ impl Code {
     }
 
     pub(super) fn new_label(&mut self) -> Result<Label> {
-        Ok(Label { owner: self.owner, spot: Spot::Added(self.edits.add(Content::Label)?) })
+        Ok(Label { owner: self.owner, spot: Spot::Added(self.edits.add_label()?) })
     }
 
     /// Inserts all of `snippet`, or fails and changes nothing.
@@ -81,15 +81,11 @@ impl Code {
             _ => None,
         });
         let order: Vec<u32> = if is_plain { Vec::new() } else { order.collect() };
-        let mut nodes = first..first;
-        for part in snippet.parts {
-            if let Part::Insn(insn) = part {
-                if let Some(slot) = insn.local() {
-                    self.locals = self.locals.max(usize::from(slot.0) + insn.opcode().local_slots());
-                }
-                nodes.end = self.edits.add(Content::Insn(insn))? + 1;
-            }
-        }
+        let used = snippet.insns().filter_map(|insn| Some(usize::from(insn.local()?.0) + insn.opcode().local_slots()));
+        self.locals = used.fold(self.locals, usize::max);
+        let insns =
+            snippet.parts.into_iter().filter_map(|part| if let Part::Insn(insn) = part { Some(insn) } else { None });
+        let nodes = first..self.edits.add_insns(insns)?;
         match order.is_empty() {
             true => self.edits.link(cursor, nodes.clone()),
             false => self.edits.link(cursor, order),

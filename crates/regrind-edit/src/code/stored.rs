@@ -12,7 +12,7 @@ use regrind_codec::{DecodeErrorKind, Opcode};
 use super::handle::{Owner, Spot};
 use crate::bits::{Bits, Words};
 use crate::method::Header;
-use crate::origin::Origin;
+use crate::origin::{Origin, StoredMember};
 use crate::{
     Error, ErrorKind, Insn, InsnId, InsnPlace, Label, LookupSwitch, Result, TableSwitch, TryCatch, TryCatchId,
 };
@@ -22,7 +22,7 @@ use crate::{
 pub(crate) struct StoredCode {
     pub(crate) origin: Arc<Origin>,
     /// The method that it was made for.
-    pub(crate) header: Header,
+    method: StoredMember,
     /// That of the attribute.
     pub(crate) name: Utf8Index,
     pub(crate) raw: raw::Code,
@@ -33,7 +33,7 @@ pub(crate) struct StoredCode {
 }
 
 impl StoredCode {
-    pub(crate) fn open(attribute: RawAttribute<'_>, origin: &Arc<Origin>, header: &Header) -> Result<Arc<Self>> {
+    pub(crate) fn open(attribute: RawAttribute<'_>, origin: &Arc<Origin>, method: StoredMember) -> Result<Arc<Self>> {
         let raw: raw::Code = attribute.decode_as()?;
         let bytes = raw.code.as_bytes();
         if bytes.len() > Bytecode::MAX_LEN {
@@ -65,7 +65,7 @@ impl StoredCode {
         starts.words_mut().insert(end);
         let code = Arc::new(Self {
             origin: Arc::clone(origin),
-            header: header.clone(),
+            method,
             name: attribute.name(),
             raw,
             has_jumps,
@@ -76,6 +76,11 @@ impl StoredCode {
             code.check_jumps()?;
         }
         code.check_handlers().map(|()| code)
+    }
+
+    /// That of the method that it was made for.
+    pub(crate) fn header(&self) -> Result<Header> {
+        Header::stored(self.method, &self.origin)
     }
 
     #[cold]

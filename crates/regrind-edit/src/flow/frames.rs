@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use regrind_codec::ConstantPool;
 use regrind_codec::attribute::{StackMapFrame, StackMapTable, VerificationType};
-use regrind_codec::direct::{append, append_count};
+use regrind_codec::direct::{FrameTag, append, append_count, append_frame_head};
 use regrind_codec::index::CodeOffset;
 use regrind_pool::PoolBuilder;
 
 use super::{Analyzer, MAX_FRAME_SLOTS, Operands, Signature, Ty, Types, Value, too_complex};
-use crate::{ErrorKind, FlowError, Result};
+use crate::{Error, ErrorKind, FlowError, Result};
 
 /// Frames, by rising offset.
 #[derive(Clone, Default)]
@@ -181,25 +181,23 @@ pub(super) fn compress<'a>(
         let locals = &locals[..last_used.map_or(0, |last| last + 1 + usize::from(locals[last].is_wide()))];
         let shared = before.iter().zip(locals).take_while(|(first, second)| first == second).count();
         let few = |slots| u8::try_from(Ty::entries(slots).take(4).count()).ok().filter(|&count| count < 4);
-        let mut stored = |slots: &[Ty]| {
-            let mut entries = Vec::with_capacity(slots.len());
-            Ty::entries(slots)
-                .try_for_each(|ty| compress_type(ty, pool, types).map(|entry| entries.push(entry)))
-                .map(|()| entries)
+        let (tag, listed) = match (stack, &before[shared..], &locals[shared..]) {
+            ([], [], []) => (FrameTag::Same, stack),
+            ([_] | [_, Ty::SECOND_HALF], [], []) => (FrameTag::OneItem, stack),
+            ([], dropped, []) => few(dropped).map_or((FrameTag::Full, stack), |count| (FrameTag::Chop(count), stack)),
+            ([], [], added) => few(added).map_or((FrameTag::Full, stack), |count| (FrameTag::Append(count), added)),
+            _ => (FrameTag::Full, stack),
         };
-        let mut frame = match (stack, &before[shared..], &locals[shared..]) {
-            ([], [], []) => StackMapFrame::Same { delta: 0 },
-            (&[item] | &[item, Ty::SECOND_HALF], [], []) => {
-                StackMapFrame::SameLocals1StackItem { delta: 0, stack: compress_type(item, pool, types)? }
-            }
-            ([], dropped, []) if few(dropped).is_some() => {
-                StackMapFrame::Chop { delta: 0, count: few(dropped).unwrap_or_default() }
-            }
-            ([], [], added) if few(added).is_some() => StackMapFrame::Append { delta: 0, locals: stored(added)? },
-            _ => StackMapFrame::Full { delta: 0, locals: stored(locals)?.into(), stack: stored(stack)?.into() },
+        append_frame_head(out, tag, (offset - next).try_into().map_err(|_| ErrorKind::CodeTooLarge { size: offset })?);
+        let mut append_types = |slots, out: &mut Vec<u8>| {
+            Ty::entries(slots).try_for_each(|ty| Ok::<_, Error>(append(out, &compress_type(ty, pool, types)?)?))
         };
-        frame.set_delta((offset - next).try_into().map_err(|_| ErrorKind::CodeTooLarge { size: offset })?);
-        append(out, &frame)?;
+        if let FrameTag::Full = tag {
+            append_count(out, Ty::entries(locals).count(), "locals of a frame")?;
+            append_types(locals, out)?;
+            append_count(out, Ty::entries(stack).count(), "values of a frame")?;
+        }
+        append_types(listed, out)?;
         (before, next) = (locals, offset + 1);
     }
     Ok(())

@@ -48,10 +48,9 @@ impl Graph {
     /// `frames` are offsets that start a block whether or not they need to.
     pub(crate) fn new(subject: Subject<'_>, frames: impl Iterator<Item = usize>) -> Result<Self, Failure> {
         let (code, mut offset) = (subject.code, 0);
-        let (mut bounds, mut locals, mut has_subroutines) =
-            (SmallVec::<[usize; 16]>::new(), subject.signature.arguments.len(), false);
-        let mut starts = Bits::new(code.len());
-        let mut start_words = starts.words_mut();
+        let (mut locals, mut has_subroutines) = (subject.signature.arguments.len(), false);
+        let (mut starts, mut bounds) = (Bits::new(code.len() + 1), Bits::new(code.len() + 1));
+        let (mut start_words, mut bound_words) = (starts.words_mut(), bounds.words_mut());
         loop {
             let mut visit = |offset| {
                 start_words.insert(offset);
@@ -62,30 +61,37 @@ impl Graph {
                 Err(end) if end == code.len() => break,
                 Err(end) => return Err(bad_offset(end).into()),
             };
-            locals = locals.max(insn.local_slots().end);
-            if insn.opcode().has_targets() | !insn.opcode().falls_through() {
-                let mut add = |target| {
-                    (target < code.len()).then(|| bounds.push(target)).ok_or_else(|| FlowError::FallsOffEnd.into())
+            let opcode = insn.opcode();
+            if opcode.has_targets() {
+                let add = |target| {
+                    (target < code.len())
+                        .then(|| bound_words.insert(target))
+                        .ok_or_else(|| FlowError::FallsOffEnd.into())
                 };
-                if insn.opcode().has_targets() {
-                    insn.try_for_each_target(&mut add).at(offset)?;
-                }
-                let is_subroutine = matches!(insn.opcode().general(), Opcode::Jsr | Opcode::Ret);
-                if is_subroutine || !insn.opcode().falls_through() {
-                    bounds.push(insn.end());
-                }
-                has_subroutines |= is_subroutine;
+                insn.try_for_each_target(add).at(offset)?;
+            } else {
+                locals = locals.max(insn.local_slots().end);
             }
+            let is_subroutine = matches!(opcode.general(), Opcode::Jsr | Opcode::Ret);
+            // The end is a bound in any case, so this needs no branch.
+            bound_words.insert(if is_subroutine | !opcode.falls_through() { insn.end() } else { code.len() });
+            has_subroutines |= is_subroutine;
             offset = insn.end();
         }
-        if let Some(&stray) = bounds.iter().find(|&&bound| bound < code.len() && !starts.contains(bound)) {
-            return Err(bad_offset(stray).into());
+        start_words.insert(code.len());
+        for Handler { range, target, .. } in subject.handlers {
+            match [range.start, range.end, *target].into_iter().find(|&offset| !starts.contains(offset)) {
+                Some(stray) => return Err(bad_offset(stray).into()),
+                None => bound_words.insert(*target),
+            }
         }
-        bounds.extend(subject.handlers.iter().map(|handler| handler.target).chain(frames));
-        let starts_with_frame = bounds.contains(&0);
-        bounds.extend([0, code.len()]);
-        bounds.sort_unstable();
-        bounds.dedup();
+        if !bounds.is_subset(&starts) {
+            return Err(bad_offset(bounds.iter().find(|&bound| !starts.contains(bound)).unwrap_or_default()).into());
+        }
+        frames.for_each(|frame| bounds.words_mut().insert(frame.min(code.len())));
+        let starts_with_frame = bounds.contains(0);
+        [0, code.len()].into_iter().for_each(|bound| bounds.words_mut().insert(bound));
+        let bounds = bounds.iter().collect();
         if locals > u16::MAX.into() {
             return Err(ErrorKind::TooManySlots.into());
         }

@@ -117,7 +117,7 @@ impl<'h> Analyzer<'h> {
             types: Types::new(hierarchy),
             operands: Operands::default(),
             solution: Solution::default(),
-            state: State::default(),
+            state: State { locals: Vec::with_capacity(32), stack: Vec::with_capacity(16), ..State::default() },
             pending: BinaryHeap::new(),
         }
     }

@@ -56,8 +56,8 @@ impl Operands {
     }
 
     fn resolve_class(&mut self, index: ClassIndex, pool: &ConstantPool, types: &mut Types<'_>) -> Result<Ty> {
-        let name = pool.class_name_index(index)?;
-        let ty = types.named(pool.utf8_bytes(name)?, || pool.utf8(name).unwrap_or_default().into());
+        let name = pool.utf8_bytes(pool.class_name_index(index)?)?;
+        let ty = types.named(name, || pool.slice_ref(name).into());
         *self.slot_mut(index.into(), pool) = Resolved::Class(ty);
         Ok(ty)
     }
@@ -97,7 +97,7 @@ impl Operands {
             self.exact_parameters.resize(self.parameters.capacity(), Ty::TOP);
             let (mut slot, mut rest) = (first, &pool.utf8_bytes(member.descriptor)?[1..]);
             while let Some((parameter, after)) = split_type(rest) {
-                let ty = types.described(parameter, || pool.utf8(member.descriptor).unwrap_or_default());
+                let ty = types.described(parameter, |name| pool.slice_ref(name));
                 self.exact_parameters[slot] = ty;
                 if ty.is_wide() {
                     self.exact_parameters[slot + 1] = Ty::SECOND_HALF;
@@ -177,7 +177,7 @@ impl Operands {
             rest = rest.strip_prefix(b")")?;
         }
         match split_type(rest) {
-            Some((result, [])) => Some(types.described(result, || pool.utf8(index).unwrap_or_default())),
+            Some((result, [])) => Some(types.described(result, |name| pool.slice_ref(name))),
             _ => (is_method && rest == b"V").then_some(Ty::TOP),
         }
     }

@@ -50,7 +50,7 @@ impl Signature {
         if !header.is_static() {
             arguments.push(if header.is_constructor() && class != Ty::OBJECT { Ty::UNINITIALIZED_THIS } else { class });
         }
-        let text = || header.descriptor.as_java_str().clone();
+        let text = |name: &[u8]| header.descriptor.as_java_str().slice_ref(name);
         let mut rest = &header.descriptor.as_bytes()[1..];
         while let Some((parameter, after)) = split_type(rest) {
             let ty = types.described(parameter, text);

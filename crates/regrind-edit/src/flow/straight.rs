@@ -25,6 +25,9 @@ impl Analyzer<'_> {
     /// How many slots of stack and of locals such code needs. `None` if it is not such code after all,
     /// or has an error, which the full analysis then words.
     pub(crate) fn measure_straight(&mut self, subject: Subject<'_>) -> Option<(usize, usize)> {
+        if !subject.handlers.is_empty() {
+            return None;
+        }
         let Self { types, operands, state, .. } = self;
         let mut interpreter = Interpreter { subject, types, operands, precision: Precision::Exact, judge: Trusting };
         state.enter(subject.signature, subject.signature.arguments.len());

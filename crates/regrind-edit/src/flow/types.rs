@@ -82,12 +82,12 @@ impl<'h> Types<'h> {
         Ty::object(number)
     }
 
-    /// The type of the well-formed field descriptor `part`, which is a slice of `text`.
+    /// The type of the well-formed field descriptor `part`, whose slices `share` makes strings of.
     #[inline]
-    pub fn described(&mut self, part: &[u8], text: impl FnOnce() -> JavaStr) -> Ty {
+    pub fn described(&mut self, part: &[u8], share: impl FnOnce(&[u8]) -> JavaStr) -> Ty {
         Ty::of_primitive(part).unwrap_or_else(|| {
             let name = if let [b'L', name @ .., _] = part { name } else { part };
-            self.named(name, || text().slice_ref(name).into())
+            self.named(name, || share(name).into())
         })
     }
 

@@ -45,8 +45,7 @@ impl<'a> ClassWriter<'a> {
         let subject =
             Subject { code: &encoded.bytes, handlers: &handlers.entries, pool: pool.pool(), signature: &signature };
 
-        let may_be_straight =
-            handlers.entries.is_empty() && code.stored.as_ref().is_none_or(|stored| !stored.has_jumps);
+        let may_be_straight = code.stored.as_ref().is_none_or(|stored| !stored.has_jumps);
         if may_be_straight && let Some((stack, locals)) = analyzer.measure_straight(subject) {
             return Ok(Outcome::Measured(Maxima { stack, locals }));
         }
@@ -107,7 +106,7 @@ impl<'a> ClassWriter<'a> {
 /// The stored frames and, if the stored code agrees with them, what that proves.
 fn study(stored: &StoredCode, analyzer: &mut Analyzer<'_>, has_same_pool: bool) -> Result<(Frames, Option<Facts>)> {
     let (pool, mut own_operands) = (stored.origin.reader.pool(), (!has_same_pool).then(Operands::default));
-    let signature = Signature::of(&stored.header, &stored.origin.name, &mut analyzer.types);
+    let signature = Signature::of(&stored.header()?, &stored.origin.name, &mut analyzer.types);
     let operands = own_operands.as_mut().unwrap_or(&mut analyzer.operands);
     let frames =
         stored.stack_map()?.map(|table| Frames::expand(&table, &signature, pool, operands, &mut analyzer.types));

@@ -68,10 +68,9 @@ impl<'a> ClassWriter<'a> {
     #[inline]
     fn shift(&mut self, code: &Code, header: &Header, scratch: &mut Scratch) -> Result<Option<Maxima>> {
         let is_candidate = !self.options.reframe && scratch.encoded.widened.is_empty();
-        let stored = code
-            .stored
-            .as_deref()
-            .filter(|stored| is_candidate && self.fits(&stored.origin, Some(&stored.header), header));
+        let stored = code.stored.as_deref().filter(|stored| {
+            is_candidate && stored.header().is_ok_and(|former| self.fits(&stored.origin, Some(&former), header))
+        });
         let max_stack =
             stored.and_then(|stored| shift::max_stack(code, stored)).filter(|&slots| slots <= u16::MAX.into());
         let (Some(stored), Some(stack), version) = (stored, max_stack, self.class.version()) else { return Ok(None) };
@@ -122,7 +121,7 @@ impl Prepared {
 
 /// `frames` is the body of a `StackMapTable`, or nothing if there is to be none.
 #[inline]
-pub(super) fn replacing_frames(frames: &[u8]) -> Replacement<impl FnOnce(&mut Writer<'_>, &mut Vec<u8>) -> Result<()>> {
+fn replacing_frames(frames: &[u8]) -> Replacement<impl FnOnce(&mut Writer<'_>, &mut Vec<u8>) -> Result<()>> {
     let copy = |_: &mut Writer<'_>, out: &mut Vec<u8>| {
         out.extend_from_slice(frames);
         Ok(())

@@ -1,14 +1,17 @@
 //! Writing a class: its header, its members, and which bodies need more than a copy.
 
+use std::ops::Range;
+
 use foldhash::HashSet;
 use regrind_codec::attribute::AttributeKind;
-use regrind_codec::direct::{append_count, append_member_head, class_with_members};
+use regrind_codec::direct::{append_count, append_member_head};
 use regrind_codec::index::{ClassIndex, Utf8Index};
 use regrind_codec::{ClassFile, ClassName, JavaStr, List, Magic, Version};
 use regrind_pool::{Checkpoint, PoolBuilder};
 
 use super::body::Scratch;
 use super::compact::compact;
+use super::members::{Members, unchanged_span};
 use super::strip::Strip;
 use crate::attribute::{Attributes, Replacement, Writer};
 use crate::flow::Analyzer;
@@ -70,7 +73,7 @@ fn write_in_full<'a>(
         keeps_name,
     };
     writer.check_distinct(class.fields(), |field| (field.stored, field.attributes()))?;
-    writer.check_distinct(class.methods(), |method| (method.stored, method.attributes()))?;
+    writer.check_distinct(class.methods(), |method| (method.stored(), method.attributes()))?;
 
     let this_class = writer.class_index(class.name(), origin.map(|origin| origin.this_class))?;
     let super_class = class.superclass().map(|name| writer.class_index(name, origin.map(|origin| origin.super_class)));
@@ -79,12 +82,23 @@ fn write_in_full<'a>(
     });
     let interfaces = interfaces.collect::<Result<_>>()?;
 
-    // The pool comes first in the file, but is complete only once the members are.
-    let mut members =
-        Vec::with_capacity(origin.map_or(0, |origin| origin.members_len) + 32 * class.methods().len() + 64);
+    // Most edits change one method or all.
+    let is_sparse =
+        !options.reframe && class.methods().iter().filter(|method| !method.has_unedited_code()).nth(1).is_none();
+    let stored_len = origin.map_or(0, |origin| origin.bytes.len() - origin.members);
+    let mut members = Members::new(origin, if is_sparse { 512 } else { stored_len + 32 * class.methods().len() });
     let mut scratch = Scratch::default();
-    writer.members(class.fields(), &mut members, ClassWriter::field)?;
-    writer.members(class.methods(), &mut members, |writer, method, out| writer.method(method, &mut scratch, out))?;
+    let as_parsed = origin.filter(|origin| keeps_name && origin.version == class.version());
+    let field_span =
+        |field: &Field| unchanged_span(as_parsed?, field.stored?, field.flags().bits(), field.attributes());
+    writer.members(class.fields(), &mut members, field_span, ClassWriter::field)?;
+    let method_span = |method: &Method| {
+        let stored = method.stored().filter(|_| !options.reframe && method.has_unedited_code())?;
+        unchanged_span(as_parsed?, stored, method.flags().bits(), method.attributes())
+    };
+    writer.members(class.methods(), &mut members, method_span, |writer, method, out| {
+        writer.method(method, &mut scratch, out)
+    })?;
     let mut attributes = class.attributes().to_list(&mut writer.attribute_writer())?;
     writer.report(|| None);
     let file = ClassFile {
@@ -99,7 +113,7 @@ fn write_in_full<'a>(
         methods: List::new(),
         attributes,
     };
-    Ok(Written { bytes: class_with_members(&file, &members)?, warnings: writer.warnings })
+    Ok(Written { bytes: members.within(&file)?, warnings: writer.warnings })
 }
 
 impl ClassWriter<'_> {
@@ -138,9 +152,9 @@ impl ClassWriter<'_> {
     ) -> Result<()> {
         let position = |member| {
             let (stored, attributes) = parts(member);
-            stored.filter(|_| self.has_pool_of(attributes)).map(|stored| stored.position)
+            stored.filter(|_| self.has_pool_of(attributes)).map(|stored| stored.0)
         };
-        let rises = |before: Option<u16>, member| Some(position(member)).filter(|&own| own > before);
+        let rises = |before: Option<usize>, member| Some(position(member)).filter(|&own| own > before);
         // Members that are as they were parsed come back so, even if a JVM would refuse them.
         if members.iter().try_fold(None, rises).is_some() {
             return Ok(());
@@ -154,12 +168,17 @@ impl ClassWriter<'_> {
     fn members<M: Named>(
         &mut self,
         members: &[M],
-        out: &mut Vec<u8>,
+        out: &mut Members<'_>,
+        unchanged: impl Fn(&M) -> Option<Range<usize>>,
         mut write: impl FnMut(&mut Self, &M, &mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
-        append_count(out, members.len(), "fields or methods")?;
+        append_count(&mut out.written, members.len(), "fields or methods")?;
         for member in members {
-            write(self, member, out).map_err(|error| error.in_member(member.key()))?;
+            if let Some(span) = unchanged(member) {
+                out.copy(span);
+                continue;
+            }
+            write(self, member, &mut out.written).map_err(|error| error.in_member(member.key()))?;
             self.report(|| Some(member.key()));
         }
         Ok(())
@@ -180,8 +199,9 @@ impl ClassWriter<'_> {
         stored: Option<StoredMember>,
         attributes: &Attributes,
     ) -> Result<(Utf8Index, Utf8Index)> {
-        if let Some(stored) = stored.filter(|_| self.has_pool_of(attributes)) {
-            return Ok((stored.name, stored.descriptor));
+        let head = |stored: StoredMember| Some(stored.head(attributes.origin()?));
+        if let Some((_, name, descriptor)) = stored.filter(|_| self.has_pool_of(attributes)).and_then(head) {
+            return Ok((name, descriptor));
         }
         let (name, descriptor) = member.name_and_descriptor();
         Ok((self.pool.utf8(name)?, self.pool.utf8(descriptor)?))
@@ -196,33 +216,46 @@ impl ClassWriter<'_> {
 
     #[inline]
     fn method(&mut self, method: &Method, scratch: &mut Scratch, out: &mut Vec<u8>) -> Result<()> {
-        let (name, descriptor) = self.name_indices(method, method.stored, method.attributes())?;
+        let (name, descriptor) = self.name_indices(method, method.stored(), method.attributes())?;
         append_member_head(out, method.flags().bits(), name, descriptor);
-        if method.former_header().is_some() || matches!(method.body, Body::Replaced(_) | Body::Removed) {
+        if method.has_other_header || matches!(method.body, Body::Replaced(_) | Body::Removed) {
             check_flags(method)?;
         }
+        let former = method.former_header()?;
         let is_stored_valid = method.has_own_attributes()
             && method.attributes().origin().is_some_and(|origin| {
                 self.pool.extends(&origin.reader)
-                    && self.fits(origin, method.former_header(), &method.header)
+                    && self.fits(origin, former.as_ref(), &method.header)
                     && self.class.version() >= origin.version
             });
+        let (checkpoint, len) = (self.pool.checkpoint(), out.len());
         if is_stored_valid {
             if !self.options.reframe && method.has_unedited_code() {
                 return method.attributes().append(&mut self.attribute_writer(), out);
             }
-            let (checkpoint, len) = (self.pool.checkpoint(), out.len());
             let appended = match self.options.reframe {
-                true => self.append_reframed(method, &mut scratch.frames, out),
+                true => self.append_reframed(method, scratch, out),
                 false => self.append_with_prefix(method, &mut scratch.encoded, out),
             };
             if appended.is_some() {
                 return Ok(());
             }
-            self.rewind(checkpoint);
+            // The constants of a prefix stay, since they are the first that the general writer asks for.
+            if self.options.reframe {
+                self.rewind(checkpoint);
+            }
             out.truncate(len);
         }
-        self.attributes_or_stored(method, is_stored_valid, scratch, out)
+        let can_keep = || is_stored_valid && method.header.needs_code() && method.has_stored_code();
+        match self.attributes_afresh(method, scratch, out) {
+            Err(error) if self.options.keep_failed_methods && can_keep() => {
+                self.rewind(checkpoint);
+                self.pending = vec![WarningKind::KeptMethod(error.in_member(method.key()).in_class(self.class.name()))];
+                out.truncate(len);
+                method.attributes().append(&mut self.attribute_writer(), out)
+            }
+            written => written,
+        }
     }
 
     /// Undoes an attempt at the member that is being written.
@@ -244,31 +277,11 @@ impl ClassWriter<'_> {
             && (origin.version >= Version::JAVA_7 || self.class.version() < Version::JAVA_7)
     }
 
-    fn attributes_or_stored(
-        &mut self,
-        method: &Method,
-        is_stored_valid: bool,
-        scratch: &mut Scratch,
-        out: &mut Vec<u8>,
-    ) -> Result<()> {
-        let (checkpoint, len) = (self.pool.checkpoint(), out.len());
-        let written = match &method.body {
-            Body::Stored => match method.open() {
-                Ok(ref code) => self.attributes_with(method, code.as_ref(), scratch, out),
-                Err(error) => Err(error),
-            },
+    fn attributes_afresh(&mut self, method: &Method, scratch: &mut Scratch, out: &mut Vec<u8>) -> Result<()> {
+        match &method.body {
+            Body::Stored => self.attributes_with(method, method.open()?.as_ref(), scratch, out),
             Body::Open(code) | Body::Replaced(code) => self.attributes_with(method, Some(code), scratch, out),
             Body::Removed => self.attributes_with(method, None, scratch, out),
-        };
-        let can_keep = || is_stored_valid && method.header.needs_code() && method.has_stored_code();
-        match written {
-            Err(error) if self.options.keep_failed_methods && can_keep() => {
-                self.rewind(checkpoint);
-                self.pending = vec![WarningKind::KeptMethod(error.in_member(method.key()).in_class(self.class.name()))];
-                out.truncate(len);
-                method.attributes().append(&mut self.attribute_writer(), out)
-            }
-            written => written,
         }
     }
 

@@ -7,6 +7,7 @@ mod compact;
 mod emit;
 mod encode;
 mod handlers;
+mod members;
 mod placement;
 mod prefix;
 mod reframe;

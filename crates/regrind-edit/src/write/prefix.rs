@@ -4,9 +4,9 @@
 //! it is left to the general writer, which gives the same bytes and words the errors.
 
 use regrind_codec::EncodeError;
-use regrind_codec::attribute::{AttributeKind, ExceptionHandler, Location};
+use regrind_codec::attribute::{AttributeKind, AttributeList, ExceptionHandler, Location};
 use regrind_codec::direct::{AttributeSink, Relocation, append_code_head, relocate};
-use regrind_codec::index::{ClassIndex, CodeOffset};
+use regrind_codec::index::{ClassIndex, CodeOffset, Utf8Index};
 use regrind_codec::instruction::Bytecode;
 
 use super::class::ClassWriter;
@@ -39,18 +39,26 @@ impl ClassWriter<'_> {
             return None;
         }
 
-        let mut list = AttributeSink::new(out);
-        let mut code = Some(stored.name);
-        for raw in attributes {
-            match code.take_if(|name| *name == raw.name()) {
-                Some(name) => list
-                    .push_with(name, |out| append_code(stored, prefix, max_stack, out).ok_or(None::<EncodeError>))
-                    .ok()?,
-                None => list.push_raw(raw.name(), raw.body()).ok()?,
-            }
-        }
-        Some(())
+        append_around_code(attributes, stored.name, out, |out| append_code(stored, prefix, max_stack, out))
     }
+}
+
+/// Appends the stored `attributes` of a method, with what `code` appends as the body of the first of that `name`.
+#[inline]
+pub(super) fn append_around_code(
+    attributes: &AttributeList,
+    name: Utf8Index,
+    out: &mut Vec<u8>,
+    code: impl FnOnce(&mut Vec<u8>) -> Option<()>,
+) -> Option<()> {
+    let (mut list, mut code) = (AttributeSink::new(out), Some(code));
+    for raw in attributes {
+        match code.take_if(|_| raw.name() == name) {
+            Some(code) => list.push_with(name, |out| code(out).ok_or(None::<EncodeError>)).ok()?,
+            None => list.push_raw(raw.name(), raw.body()).ok()?,
+        }
+    }
+    Some(())
 }
 
 #[inline]

@@ -2,35 +2,42 @@
 //!
 //! Whatever is unusual about it is left to the general writer, which gives the same bytes and words the errors.
 
-use regrind_codec::Version;
-use regrind_codec::attribute::{self as raw, AttributeKind, Location};
-use regrind_codec::direct::append_code_head;
+use regrind_codec::attribute::{self as raw, AttributeKind, AttributeList};
+use regrind_codec::direct::{AttributeSink, append_code_head};
 use regrind_codec::instruction::Bytecode;
+use regrind_codec::{JavaStr, Version};
+use regrind_pool::PoolBuilder;
 
-use super::body::replacing_frames;
+use super::body::Scratch;
 use super::class::ClassWriter;
-use crate::attribute::{Attributes, Replacement, Writer};
-use crate::flow::{Graph, Hints, Signature, Subject};
+use super::prefix::append_around_code;
+use crate::flow::{Graph, Handler, Hints, Signature, Subject};
 use crate::method::{Body, Method};
 
 impl ClassWriter<'_> {
     /// Appends the attributes of `method`, whose stored code is valid in this class, if it has such a
     /// body. Otherwise `out` holds some more bytes of no meaning.
     #[inline]
-    pub(super) fn append_reframed(&mut self, method: &Method, frames: &mut Vec<u8>, out: &mut Vec<u8>) -> Option<()> {
+    pub(super) fn append_reframed(&mut self, method: &Method, scratch: &mut Scratch, out: &mut Vec<u8>) -> Option<()> {
         let (Body::Stored, version) = (&method.body, self.class.version()) else { return None };
         let (stored, origin) = method.attributes().find_stored(AttributeKind::Code)?;
-        let stored: raw::Code = stored.decode_as().ok()?;
+        let (name, stored) = (stored.name(), stored.decode_as::<raw::Code>().ok()?);
+        let attributes = method.attributes().unchanged_list()?;
         let code = stored.code.as_bytes();
-        let is_usual = version == origin.version && version >= Version::JAVA_7 && stored.handlers.is_empty();
+        let is_usual = version == origin.version
+            && version >= Version::JAVA_7
+            && stored.handlers.iter().all(|entry| entry.start < entry.end);
         if !is_usual || !(1..=Bytecode::MAX_LEN).contains(&code.len()) {
             return None;
         }
 
         let (class, (analyzer, pool)) = (self.class, self.analyzer_and_pool());
         let signature = Signature::of(&method.header, class.name(), &mut analyzer.types);
-        let subject = Subject { code, handlers: &[], pool: pool.pool(), signature: &signature };
+        let (frames, handlers) = (&mut scratch.frames, &mut scratch.handlers.entries);
         frames.clear();
+        handlers.clear();
+        handlers.extend(stored.handlers.iter().map(Handler::from));
+        let subject = Subject { code, handlers, pool: pool.pool(), signature: &signature };
         let (stack, locals) = match analyzer.measure_straight(subject) {
             Some(maxima) => maxima,
             None => {
@@ -44,12 +51,23 @@ impl ClassWriter<'_> {
         // The debug tables may describe locals that the code does not use.
         let maxima = (stack.try_into().ok()?, u16::try_from(locals).ok().filter(|&used| used >= stored.max_locals)?);
 
-        let tables = Attributes::stored(stored.attributes, origin, Location::Code);
-        let encode = |writer: &mut Writer<'_>, out: &mut Vec<u8>| {
-            append_code_head(out, maxima, &[code], &[])?;
-            tables.append_with(writer, replacing_frames(frames), out).map(drop)
-        };
-        let replacement = Replacement::With(AttributeKind::Code, encode);
-        method.attributes().append_with(&mut self.attribute_writer(), replacement, out).ok().map(drop)
+        append_around_code(attributes, name, out, |out| {
+            append_code_head(out, maxima, &[code], &stored.handlers).ok()?;
+            append_tables(&stored.attributes, frames, pool, out)
+        })
     }
+}
+
+/// Appends the stored `tables` with `frames` as the body of their `StackMapTable`, or with none if that is empty.
+#[inline]
+fn append_tables(tables: &AttributeList, frames: &[u8], pool: &mut PoolBuilder, out: &mut Vec<u8>) -> Option<()> {
+    const NAME: JavaStr = JavaStr::from_static(AttributeKind::StackMapTable.name());
+    let (mut list, mut frames) = (AttributeSink::new(out), Some(frames).filter(|frames| !frames.is_empty()));
+    for table in tables {
+        let is_stack_map = pool.pool().utf8_bytes(table.name()).is_ok_and(|name| name == NAME.as_bytes());
+        if let Some(body) = if is_stack_map { frames.take() } else { Some(table.body()) } {
+            list.push_raw(table.name(), body).ok()?;
+        }
+    }
+    frames.map_or(Some(()), |frames| list.push_raw(pool.utf8(&NAME).ok()?, frames).ok())
 }

@@ -43,7 +43,7 @@ pub fn check_class(bytes: &[u8]) -> Result<Checked, CheckError> {
     let recoded = recode::class(&file, &mut checked.left_raw).map_err(Error::from)?;
     Difference::between(bytes, &recoded).map_or(Ok(()), |difference| Err(CheckError::Codec(difference)))?;
 
-    let mut class = Class::try_from(file)?;
+    let mut class = Class::parse(bytes)?;
     for method in class.methods_mut() {
         // A body that cannot be opened must come back too.
         let _ = method.code_mut();
